@@ -1,0 +1,6 @@
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub async fn run(_args: Args) -> super::Outcome {
+    Err("`mcp` is not built yet".into())
+}

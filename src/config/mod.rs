@@ -1,0 +1,5 @@
+//! Settings from flags, `config.yaml` and the environment.
+
+mod engine;
+
+pub use engine::{EngineChoice, EngineKind, Viewport};

@@ -1,0 +1,3 @@
+//! Browser processes and the protocol that drives them.
+
+pub mod host;

@@ -1,0 +1,1 @@
+//! Steps and selectors as typed data, with spans.

@@ -1,0 +1,1 @@
+//! Which addresses pages and requests may reach, and the connections that enforce it.

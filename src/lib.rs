@@ -1,0 +1,26 @@
+//! airstep tests web apps and gives AI agents a browser, from one file and with no network.
+//!
+//! Modules are listed from the top layer down, and each imports only from those after it.
+//! docs/architecture.md says what each does.
+
+pub mod cli;
+pub mod mcp;
+
+pub mod report;
+pub mod suite;
+
+pub mod session;
+
+pub mod page;
+pub mod request;
+pub mod script;
+pub mod sql;
+
+pub mod engine;
+pub mod payload;
+
+pub mod flow;
+
+pub mod config;
+pub mod guard;
+pub mod secrets;

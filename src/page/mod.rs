@@ -1,0 +1,1 @@
+//! One browser page: finding elements, acting on them and waiting.

@@ -1,0 +1,1 @@
+//! The programs and data inside the file: pins, unpacking and checks.

@@ -1,0 +1,3 @@
+//! The one executor: a step goes in, a receipt comes out.
+
+pub mod event;
