@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::yaml::shape::parsed;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum EngineKind {
@@ -85,3 +87,15 @@ impl fmt::Display for Viewport {
         write!(formatter, "{}x{}", self.width, self.height)
     }
 }
+
+impl fmt::Display for EngineChoice {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Auto => formatter.pad("auto"),
+            Self::Named(kind) => kind.fmt(formatter),
+        }
+    }
+}
+
+parsed!(EngineChoice, "an engine", { "enum": ["auto", "servo", "light", "lightpanda", "chromium"] });
+parsed!(Viewport, "a size, such as 1280x800", { "type": "string" });

@@ -1,5 +1,13 @@
 //! Settings from flags, `config.yaml` and the environment.
 
+mod dotenv;
 mod engine;
+mod fence;
+mod file;
+mod variables;
+pub mod yaml;
 
 pub use engine::{EngineChoice, EngineKind, Viewport};
+pub use fence::{Fence, OutsideFence};
+pub use file::{Ai, Config, ExecutionOrder, Report, ReportFormat, Settings, WebServer};
+pub use variables::{Env, EnvShape, Variables, Written, assignment};

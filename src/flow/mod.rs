@@ -1,1 +1,31 @@
-//! Steps and selectors as typed data, with spans.
+//! Flows, steps and selectors as typed data, with spans.
+
+mod backend;
+mod command;
+mod control;
+mod discover;
+mod file;
+mod header;
+mod key;
+mod late;
+mod lint;
+mod load;
+mod params;
+pub mod schema;
+mod selector;
+mod step;
+
+pub use backend::{Expectation, HttpDefaults, JsonQuery, Request, ResponseCheck, RowsCheck, Sql, StatusPattern};
+pub use command::{Command, Needs};
+pub use control::{AssertTrue, Condition, EvalScript, Pair, Platform, Repeat, Retry, RunFlow, RunScript, Script, Uses};
+pub use discover::{Plan, Tags, select};
+pub use file::Flow;
+pub use header::{Device, Header, Param, is_web_address};
+pub use key::{Chord, Key};
+pub use late::Late;
+pub use load::Loader;
+pub use params::*;
+pub use selector::{Point, Selector, Trait};
+pub use step::Step;
+
+pub use crate::config::yaml::{Diagnostic, Diagnostics, Form, Severity};

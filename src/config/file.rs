@@ -1,0 +1,213 @@
+//! `config.yaml`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::yaml::record::{Check, Record, record};
+use super::yaml::shape::{Entries, OneOrList, Shape, choice};
+use super::yaml::{self, Diagnostic, Diagnostics, Form, Node, Reader, Severity, Source, suggest};
+use super::{EngineChoice, Env, EnvShape, Variables, Viewport, dotenv};
+
+choice! {
+    pub enum ReportFormat {
+        "junit" => Junit,
+        "json" => Json,
+        "html" => Html,
+    }
+}
+
+record! {
+    /// Paths are already joined to the config's folder.
+    #[derive(Default)]
+    pub struct Settings {
+        /// Globs that choose the flows. `*` stays in one folder, `**` descends and `!` excludes.
+        "flows" flows: Vec<String> as OneOrList<String>,
+        /// Variables for every flow.
+        "env" env: Env as EnvShape,
+        /// Named sets of variables, chosen with `--env-set`.
+        "environments" environments: Entries<String, Env> as Entries<String, EnvShape>,
+        /// The set used without `--env-set`.
+        "defaultEnvironment" default_environment: Option<String>,
+        /// The report that every run writes.
+        "report" report: Report = Report::default(),
+        /// The model behind the AI commands.
+        "ai" ai: Ai = Ai::default(),
+        /// The folder for exported tests.
+        "exports" exports: Option<PathBuf>,
+        /// The app to serve or start for the run. It sets `BASE`.
+        "webServer" web_server: Option<WebServer>,
+        /// The browser engine.
+        "engine" engine: Option<EngineChoice>,
+        /// The size of the window, such as `1280x800`.
+        "viewport" viewport: Option<Viewport>,
+        /// How long a step waits for its element, in milliseconds.
+        "timeout" timeout: Option<Duration>,
+        /// Variables to hide in every output, beside those whose names say password, secret, token or key.
+        "secrets" secrets: Vec<String> as OneOrList<String>,
+        /// Run only flows with one of these tags.
+        "includeTags" include_tags: Vec<String> as OneOrList<String>,
+        /// Leave out flows with any of these tags.
+        "excludeTags" exclude_tags: Vec<String> as OneOrList<String>,
+        /// Flows to run first, one after another.
+        "executionOrder" execution_order: ExecutionOrder = ExecutionOrder::default(),
+        /// The folder for screenshots and recordings.
+        "testOutputDir" test_output_dir: Option<PathBuf>,
+        /// Device settings. They do not affect web flows.
+        "platform" platform: Option<Node>,
+        /// Ignored.
+        "notifications" notifications: Option<Node>,
+        /// Ignored.
+        "baselineBranch" baseline_branch: Option<Node>,
+        /// Ignored.
+        "disableRetries" disable_retries: Option<Node>,
+    }
+
+    #[derive(Default)]
+    pub struct Report("format") {
+        "format" format: Option<ReportFormat>,
+        /// The report's file or folder.
+        "output" output: Option<PathBuf>,
+    }
+
+    #[derive(Default)]
+    pub struct Ai {
+        "provider" provider: Option<String>,
+        "endpoint" endpoint: Option<String>,
+        "model" model: Option<String>,
+        "key" key: Option<String>,
+        /// Mask personal data before it reaches the model.
+        "privacy" privacy: bool,
+    }
+
+    /// Has either `dir`, or both `command` and `url`.
+    pub struct WebServer where Self::check {
+        /// A folder to serve on a free loopback port.
+        "dir" dir: Option<PathBuf>,
+        /// A shell command that starts the app.
+        "command" command: Option<String>,
+        /// The address that answers once `command` is ready.
+        "url" url: Option<String>,
+    }
+
+    pub struct ExecutionOrder {
+        /// Flow names.
+        "flowsOrder" flows_order: Vec<String>,
+        /// Whether the rest of `flowsOrder` still runs after one of them fails.
+        "continueOnFailure" continue_on_failure: bool = true,
+    }
+}
+
+impl WebServer {
+    fn check(&mut self, _: &mut Reader) -> Check {
+        match (&self.dir, &self.command, &self.url) {
+            (Some(_), None, None) | (None, Some(_), Some(_)) => Ok(()),
+            _ => Err("needs either `dir`, or both `command` and `url`"),
+        }
+    }
+}
+
+impl Default for ExecutionOrder {
+    fn default() -> Self {
+        Self { flows_order: Vec::new(), continue_on_failure: true }
+    }
+}
+
+impl Settings {
+    /// Whether a file with these documents holds nothing but config keys.
+    pub fn describes(documents: &[Node]) -> bool {
+        let [document] = documents else { return false };
+        let is_known = |key: &Node| Self::fields().iter().any(|field| field.keys.contains(&key.key()));
+        document.entries().is_some_and(|entries| entries.iter().all(|(key, _)| is_known(key)))
+    }
+}
+
+/// The default stands for a project with no config file.
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    pub path: Option<PathBuf>,
+    pub settings: Settings,
+    pub warnings: Diagnostics,
+}
+
+impl Config {
+    /// The `explicit` config, or else the one that goes with the first of `paths` that has any.
+    pub fn find(explicit: Option<&Path>, paths: &[PathBuf]) -> Result<Self, Diagnostics> {
+        if let Some(path) = explicit {
+            return Self::load(path);
+        }
+        let working_folder = [PathBuf::new()];
+        let paths = if paths.is_empty() { &working_folder } else { paths };
+        let found = paths.iter().find_map(|path| {
+            if path.is_file() { Self::above(path).map(Ok) } else { Self::file_in(path).map(|path| Self::load(&path)) }
+        });
+        found.unwrap_or_else(|| Self::beside_first_file(paths))
+    }
+
+    /// A config beside a flow file is that flow's, whatever its faults.
+    fn beside_first_file(paths: &[PathBuf]) -> Result<Self, Diagnostics> {
+        let beside = paths.iter().filter(|path| path.is_file()).find_map(|file| Self::file_in(file.parent()?));
+        beside.map_or_else(|| Ok(Self::default()), |path| Self::load(&path))
+    }
+
+    /// The nearest config on the way from a flow file up to the working folder. Many programs name a file
+    /// `config.yaml`, so one that airstep does not fully understand ends the search.
+    fn above(file: &Path) -> Option<Self> {
+        let working_folder = std::env::current_dir().ok()?;
+        let is_within =
+            |folder: &&Path| !folder.ends_with("..") && working_folder.join(folder).starts_with(&working_folder);
+        let path = file.ancestors().skip(1).take_while(is_within).find_map(Self::file_in)?;
+        Self::load(&path).ok().filter(|config| config.warnings.0.is_empty())
+    }
+
+    fn file_in(folder: &Path) -> Option<PathBuf> {
+        ["config.yaml", "config.yml"].into_iter().map(|name| folder.join(name)).find(|path| path.is_file())
+    }
+
+    pub fn load(path: &Path) -> Result<Self, Diagnostics> {
+        let source = Arc::new(Source::read(path)?);
+        let mut reader = Reader::new(&source, Form::Tapstep);
+        (reader.templates, reader.key, reader.unknown_keys) = (false, "config", Severity::Warning);
+        let settings = match &yaml::parse(&source)?[..] {
+            [] => Some(Settings::default()),
+            [document] => Settings::read(document, &mut reader),
+            [_, second, ..] => reader.error(second.span, "a config is one mapping; remove the `---` above this line"),
+        };
+        let warnings = reader.diagnostics.clone();
+        Ok(Self { path: Some(path.into()), settings: reader.finish(settings)?, warnings })
+    }
+
+    /// Empty for the working folder.
+    pub fn folder(&self) -> &Path {
+        self.path.as_deref().and_then(Path::parent).unwrap_or(Path::new(""))
+    }
+
+    /// Gathers `.env`, the process's variables, the config's and those of `-e`.
+    pub fn variables(&self, env_set: Option<&str>, overrides: Vec<(String, String)>) -> Result<Variables, Diagnostics> {
+        let chosen = match env_set.or(self.settings.default_environment.as_deref()) {
+            Some(name) => &self.environment(name)?[..],
+            None => &[],
+        };
+        let config = self.settings.env.iter().chain(chosen).map(|(name, value)| (name.clone(), value.text.clone()));
+        let dotenv = match [self.folder().join(".env"), ".env".into()].iter().find(|path| path.is_file()) {
+            Some(path) => dotenv::parse(&Source::read(path)?)?,
+            None => Vec::new(),
+        };
+        let process =
+            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let secret_names = self.settings.secrets.clone();
+        Ok(Variables { dotenv, process: process.collect(), config: config.collect(), overrides, secret_names })
+    }
+
+    fn environment(&self, name: &str) -> Result<&Env, Diagnostic> {
+        let sets = &self.settings.environments;
+        sets.iter().find(|(set, _)| set == name).map(|(_, env)| env).ok_or_else(|| {
+            let names: Vec<_> = sets.iter().map(|(set, _)| set.as_str()).collect();
+            let help = suggest(name, names.iter().copied()).unwrap_or_else(|| match names[..] {
+                [] => "add it under `environments` in config.yaml".into(),
+                _ => format!("the config has: {}", names.join(", ")),
+            });
+            Diagnostic::error(format!("there is no environment named `{name}`")).help(help)
+        })
+    }
+}

@@ -1,0 +1,66 @@
+//! The variables that come from outside a flow.
+
+use serde_json::Value as Json;
+
+use super::yaml::shape::{Entries, Shape, Verbatim};
+use super::yaml::{Diagnostic, Node, Reader, Span};
+
+/// Weakest first. docs/flows.md gives each form's precedence.
+#[derive(Clone, Debug, Default)]
+pub struct Variables {
+    pub dotenv: Vec<(String, String)>,
+    pub process: Vec<(String, String)>,
+    /// The config's `env`, then the chosen environment. These may hold `${…}`.
+    pub config: Vec<(String, String)>,
+    /// From `-e`.
+    pub overrides: Vec<(String, String)>,
+    /// Variables to hide, beside those whose names say that they are secret.
+    pub secret_names: Vec<String>,
+}
+
+impl Variables {
+    /// Sets `BASE`, the address of the config's `webServer`, so that config values can use it.
+    pub fn set_base(&mut self, url: &str) {
+        self.config.insert(0, ("BASE".into(), super::yaml::template::escape(url)));
+    }
+
+    pub fn is_set(&self, name: &str) -> bool {
+        [&self.dotenv, &self.process, &self.config, &self.overrides].into_iter().flatten().any(|(set, _)| set == name)
+    }
+}
+
+/// Parses the `NAME=value` of `-e`.
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.trim().is_empty()).ok_or("write NAME=value")?;
+    Ok((name.trim().into(), value.into()))
+}
+
+/// An `env` mapping.
+pub type Env = Entries<String, Written>;
+/// The shape of [`Env`].
+pub type EnvShape = Entries<Verbatim, Written>;
+
+/// A variable's value as written, with its `${…}` still to be evaluated.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Written {
+    pub text: String,
+    pub span: Span,
+}
+
+impl Shape for Written {
+    fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
+        if node.is_null() {
+            let help = "write \"\" for empty text, and put quotes around text that starts with `#`".to_owned();
+            return reader.report(node.span, Diagnostic::error("this variable has no value").help(help));
+        }
+        Verbatim::read(node, reader).map(|text| Self { text, span: node.span })
+    }
+
+    fn write(value: &Self) -> Node {
+        Verbatim::write(&value.text)
+    }
+
+    fn schema() -> Json {
+        Verbatim::schema()
+    }
+}

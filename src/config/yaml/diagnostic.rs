@@ -1,0 +1,128 @@
+//! Problems in files that users wrote, shown with the line they are on.
+
+use std::fmt;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use super::{ReadError, Source, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub message: String,
+    /// The next step.
+    pub help: Option<String>,
+    pub place: Option<(Arc<Source>, Span)>,
+}
+
+impl Diagnostic {
+    pub fn error(message: impl Into<String>) -> Self {
+        Self { severity: Severity::Error, message: message.into(), help: None, place: None }
+    }
+
+    pub fn warning(message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(message) }
+    }
+
+    pub fn at(self, source: &Arc<Source>, span: Span) -> Self {
+        Self { place: Some((source.clone(), span)), ..self }
+    }
+
+    pub fn help(self, help: impl Into<Option<String>>) -> Self {
+        Self { help: help.into(), ..self }
+    }
+
+    /// The message and its help on one line, without the place.
+    pub fn summary(&self) -> String {
+        match &self.help {
+            Some(help) => format!("{}; {help}", self.message),
+            None => self.message.clone(),
+        }
+    }
+
+    fn render(&self, renderer: &Renderer) -> String {
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+        };
+        let mut group = Group::with_title(level.primary_title(&self.message));
+        if let Some((source, span)) = &self.place {
+            // One line only: its neighbours may hold passwords.
+            let line = source.line(span.line);
+            let offset = |column: u32| {
+                line.char_indices().nth(column.saturating_sub(1) as usize).map_or(line.len(), |(at, _)| at)
+            };
+            let range = offset(span.column)..offset(span.column.saturating_add(span.width));
+            let snippet = Snippet::source(line).line_start(span.line as usize).path(source.path.to_string_lossy());
+            group = group.element(snippet.annotation(AnnotationKind::Primary.span(range)));
+        }
+        renderer.render(&[group.elements(self.help.iter().map(|help| Level::HELP.message(help)))])
+    }
+}
+
+impl From<ReadError> for Diagnostic {
+    fn from(error: ReadError) -> Self {
+        Self::error(error.to_string())
+    }
+}
+
+/// Errors and warnings. As text, each starts with its own `error:` or `warning:`.
+#[derive(Clone, Debug, Default)]
+pub struct Diagnostics(pub Vec<Diagnostic>);
+
+impl Diagnostics {
+    pub fn count(&self, severity: Severity) -> usize {
+        self.0.iter().filter(|diagnostic| diagnostic.severity == severity).count()
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.count(Severity::Error) > 0
+    }
+
+    /// With colours, for `anstream` to keep or strip. Every entry ends with a blank line.
+    pub fn styled(&self) -> String {
+        self.render(&Renderer::styled())
+    }
+
+    fn render(&self, renderer: &Renderer) -> String {
+        self.0.iter().map(|diagnostic| diagnostic.render(renderer) + "\n\n").collect()
+    }
+}
+
+impl<D: Into<Diagnostic>> From<D> for Diagnostics {
+    fn from(diagnostic: D) -> Self {
+        Self(vec![diagnostic.into()])
+    }
+}
+
+impl fmt::Display for Diagnostics {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.render(&Renderer::plain()).trim_end())
+    }
+}
+
+impl std::error::Error for Diagnostics {}
+
+/// "did you mean …?", if one of `known` is close to `typed`.
+pub fn suggest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    const LONGEST_NAME: usize = 64;
+    if typed.len() > LONGEST_NAME {
+        return None;
+    }
+    let typed = typed.to_lowercase().replace(['_', '-', ' '], "");
+    let distance = |name: &str| {
+        let name = name.to_lowercase().replace(['_', '-', ' '], "");
+        let edits = strsim::damerau_levenshtein(&typed, &name);
+        let is_start = typed.len() >= 3 && name.starts_with(&typed);
+        (edits <= typed.len().max(name.len()) / 3 || is_start).then_some(edits)
+    };
+    let (_, name) = known.into_iter().filter_map(|name| Some((distance(name)?, name))).min()?;
+    Some(format!("did you mean `{name}`?"))
+}
