@@ -39,12 +39,10 @@ impl Diagnostic {
         Self { help: help.into(), ..self }
     }
 
-    /// The message and its help on one line, without the place.
-    pub fn summary(&self) -> String {
-        match &self.help {
-            Some(help) => format!("{}; {help}", self.message),
-            None => self.message.clone(),
-        }
+    fn summary(&self) -> String {
+        let help = self.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
+        let place = self.place.as_ref().map(|(source, span)| format!(" ({}:{})", source.path.display(), span.line));
+        format!("{}{}{help}", self.message, place.unwrap_or_default())
     }
 
     fn render(&self, renderer: &Renderer) -> String {
@@ -84,6 +82,12 @@ impl Diagnostics {
 
     pub fn has_errors(&self) -> bool {
         self.count(Severity::Error) > 0
+    }
+
+    /// The errors, one line each, without excerpts.
+    pub fn summary(&self) -> String {
+        let errors = self.0.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+        errors.map(Diagnostic::summary).collect::<Vec<_>>().join("\n")
     }
 
     /// With colours, for `anstream` to keep or strip. Every entry ends with a blank line.

@@ -1,0 +1,30 @@
+//! What a session is given.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use crate::config::{EngineChoice, Fence, Variables, Viewport};
+use crate::guard::Network;
+use crate::secrets::Secrets;
+
+#[derive(Clone)]
+pub struct Options {
+    pub engine: EngineChoice,
+    pub viewport: Viewport,
+    /// The element wait of `--timeout` or the config. `None` leaves each form its own.
+    pub timeout: Option<Duration>,
+    /// The folder for this session's screenshots, recordings and downloads. It may not exist yet.
+    pub output: PathBuf,
+    pub variables: Arc<Variables>,
+    pub secrets: Secrets,
+    pub network: Network,
+    /// No step reads or writes a file outside it.
+    pub fence: Fence,
+    /// Which shard this is, from 0.
+    pub shard_index: usize,
+    /// Ends the running flow or step as an error.
+    pub cancel: CancellationToken,
+}
