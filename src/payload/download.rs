@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Deserialize;
 use url::Url;
 
-use super::{Component, Manifest, Name, PayloadError, places, sha256};
+use super::{Manifest, Name, PayloadError, places, sha256};
 use crate::guard::{Network, explain};
 
 const PROJECT: &str = "lightpanda";
@@ -24,27 +24,35 @@ pub(super) struct Wheel {
     program_sha256: String,
 }
 
-/// The pin for this processor, where there is one.
-pub(super) fn pin() -> Option<(Manifest, Wheel)> {
-    #[derive(Deserialize)]
-    struct Pin {
-        version: String,
-        license: String,
-        source: String,
-        target: BTreeMap<String, Wheel>,
-    }
-    let Pin { version, license, source, mut target } =
-        toml::from_str(include_str!("../../engines/lightpanda.toml")).expect("the pin is valid");
-    let wheel = target.remove(std::env::consts::ARCH)?;
+/// engines/lightpanda.toml.
+#[derive(Deserialize)]
+pub struct Pin {
+    pub version: String,
+    pub license: String,
+    pub source: String,
+    target: BTreeMap<String, Wheel>,
+}
+
+pub fn lightpanda_pin() -> Pin {
+    toml::from_str(include_str!("../../engines/lightpanda.toml")).expect("the pin is valid")
+}
+
+/// The wheel for this processor, where one is pinned.
+pub(super) fn wheel() -> Option<(Manifest, Wheel)> {
+    let mut pin = lightpanda_pin();
+    let wheel = pin.target.remove(std::env::consts::ARCH)?;
     let files = [(Name::Lightpanda.top().to_owned(), wheel.program_sha256.clone())].into();
-    let components = vec![Component { name: "Lightpanda".into(), version: version.clone(), license, source }];
-    Some((Manifest { version, files, components }, wheel))
+    Some((Manifest { version: pin.version, files }, wheel))
+}
+
+pub(super) fn is_offline() -> bool {
+    let value = std::env::var("RUNNER_OFFLINE").unwrap_or_default().trim().to_lowercase();
+    !["", "0", "false", "no", "off"].contains(&value.as_str())
 }
 
 impl Wheel {
     pub async fn fetch_program(&self) -> Result<Vec<u8>, PayloadError> {
-        let offline = std::env::var("RUNNER_OFFLINE").unwrap_or_default().trim().to_lowercase();
-        if !["", "0", "false", "no", "off"].contains(&offline.as_str()) {
+        if is_offline() {
             return Err(PayloadError::Offline);
         }
         let index = Index::open()?;

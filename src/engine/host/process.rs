@@ -170,7 +170,10 @@ fn environment(located: &Located, scratch: &Path) -> Vec<(&'static str, OsString
         ("LANG", "C.UTF-8".into()),
         ("LIGHTPANDA_DISABLE_TELEMETRY", "true".into()),
     ];
-    variables.extend(located.support.fonts.as_ref().map(|fonts| ("FONTCONFIG_FILE", fonts.join("fonts.conf").into())));
+    if let Some(fonts) = &located.support.fonts {
+        // fontconfig takes no relative path for the carried cache, so fonts.conf finds it through this variable.
+        variables.extend([("FONTCONFIG_FILE", fonts.join("fonts.conf").into()), ("XDG_CACHE_HOME", fonts.into())]);
+    }
     let inherited = if located.support.confined { &["TZ", "TZDIR"][..] } else { &["TZ", "TZDIR", "PATH"] };
     variables.extend(inherited.iter().filter_map(|name| Some((*name, std::env::var_os(name)?))));
     variables
