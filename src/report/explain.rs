@@ -1,0 +1,103 @@
+//! Says in plain text why a flow did not pass.
+
+use super::text::{one_line, printable};
+use crate::session::event::{FlowResult, Location, Phase, Problem, StepResult, StepStatus};
+
+/// The console and requests at a failure are cut to their last lines. The JSON and HTML reports hold them all.
+const TAIL: usize = 5;
+
+/// One reason. A flow has more than one when its end hook fails too.
+pub struct Failure<'a> {
+    /// Such as `step 4`.
+    place: String,
+    /// From the top-level step down to the one at fault.
+    trail: Vec<&'a StepResult>,
+    pub problem: &'a Problem,
+}
+
+pub fn failures(result: &FlowResult) -> Vec<Failure<'_>> {
+    let mut found = Vec::new();
+    let mut number = 0;
+    for step in &result.steps {
+        number += usize::from(step.phase == Phase::Commands);
+        let trail: Vec<_> =
+            std::iter::successors(Some(step).filter(|step| went_wrong(step)), |step| culprit(step)).collect();
+        if let Some(problem) = trail.iter().rev().find_map(|step| step.problem.as_ref()) {
+            let place = match step.phase {
+                Phase::Before => "start hook".to_owned(),
+                Phase::Commands => format!("step {number}"),
+                Phase::After => "end hook".to_owned(),
+            };
+            found.push(Failure { place, trail, problem });
+        }
+    }
+    found.extend(result.problem.iter().map(|problem| Failure { place: String::new(), trail: Vec::new(), problem }));
+    found
+}
+
+fn went_wrong(step: &StepResult) -> bool {
+    matches!(step.status, StepStatus::Failed | StepStatus::Undecided | StepStatus::Error)
+}
+
+/// A `retry` fails for its last round; any other block for its first failure.
+fn culprit(block: &StepResult) -> Option<&StepResult> {
+    let mut failed = block.steps.iter().filter(|step| went_wrong(step));
+    if block.command == "retry" { failed.next_back() } else { failed.next() }
+}
+
+pub fn position(location: &Location) -> String {
+    one_line(&format!("{}:{}:{}", location.path.display(), location.line, location.column))
+}
+
+impl Failure<'_> {
+    /// The step and the first line of the message.
+    pub fn headline(&self) -> String {
+        let message = one_line(self.problem.message.lines().next().unwrap_or_default());
+        self.trail.last().map_or(message.clone(), |step| format!("{}: {message}", self.step(step)))
+    }
+
+    fn step(&self, step: &StepResult) -> String {
+        format!("{}, {}", self.place, one_line(&step.title))
+    }
+
+    /// The whole account, safe to print.
+    pub fn lines(&self) -> Vec<String> {
+        let problem = self.problem;
+        let mut lines = vec![self.headline()];
+        lines.extend(problem.message.lines().skip(1).map(printable));
+        if let Some((step, callers)) = self.trail.split_last() {
+            let Location { line, source, .. } = &step.location;
+            lines.push(format!("--> {}", position(&step.location)));
+            lines.push(format!("{line:>5} | {}", one_line(source.trim_end())));
+            lines.extend(
+                callers.iter().rev().map(|caller| format!("in {} at {}", caller.command, position(&caller.location))),
+            );
+        }
+        let mut field = |label: &str, values: &[String]| {
+            for (index, line) in values.iter().flat_map(|value| value.split('\n')).enumerate() {
+                lines.push(format!("{:<12}{}", if index == 0 { label } else { "" }, printable(line)));
+            }
+        };
+        let tail = |all: &[String]| all[all.len().saturating_sub(TAIL)..].to_vec();
+        field("expected:", problem.expected.as_slice());
+        field("actual:", problem.actual.as_slice());
+        field("nearest:", &problem.candidates);
+        field("page:", problem.url.as_slice());
+        field("console:", &tail(&problem.console));
+        field("requests:", &tail(&problem.requests));
+        field("log:", &self.trail.last().map(|step| tail(&step.log)).unwrap_or_default());
+        field("screenshot:", problem.screenshot.as_ref().map(|path| path.display().to_string()).as_slice());
+        field("difference:", problem.images.as_ref().map(|images| images.diff.display().to_string()).as_slice());
+        lines
+    }
+}
+
+/// Every failure of one attempt, with a blank line between them.
+pub fn account(result: &FlowResult) -> Vec<String> {
+    failures(result).iter().map(Failure::lines).collect::<Vec<_>>().join(&String::new())
+}
+
+pub fn warning(step: &StepResult) -> String {
+    let message = step.problem.as_ref().and_then(|problem| problem.message.lines().next()).unwrap_or_default();
+    one_line(&format!("warning: optional {}: {message} ({})", step.title, position(&step.location)))
+}
