@@ -1,3 +1,31 @@
 //! Browser processes and the protocol that drives them.
 
+mod arguments;
+mod browsers;
+mod cdp;
 pub mod host;
+mod instance;
+mod transport;
+
+use std::time::Duration;
+
+pub use browsers::{Browsers, Context};
+pub use cdp::{Connection, Event, Listener, Reply};
+
+use crate::config::EngineKind;
+
+#[derive(Debug, thiserror::Error)]
+pub enum EngineError {
+    #[error(transparent)]
+    Host(#[from] host::HostError),
+    #[error("the {kind} engine could not start: {cause}")]
+    Start { kind: EngineKind, cause: String },
+    #[error("cannot connect to the browser at {url}: {cause}; check that it runs with --remote-debugging-port")]
+    Connect { url: String, cause: String },
+    #[error("the engine crashed: {0}")]
+    Crashed(String),
+    #[error("the engine did not answer within {} s; the page may be stuck in an endless script", .0.as_secs())]
+    Hung(Duration),
+    #[error("the engine refused {method}: {message}")]
+    Refused { method: &'static str, message: String },
+}

@@ -1,1 +1,132 @@
-//! One browser page: finding elements, acting on them and waiting.
+//! One browser session: finding elements, acting on them and waiting.
+//!
+//! The scripts in `js/` judge the page from inside. Rust owns the deadlines, the input and the tabs.
+
+mod actions;
+mod call;
+mod capture;
+mod error;
+mod events;
+mod find;
+mod input;
+mod keyboard;
+mod navigate;
+mod scripts;
+mod state;
+mod storage;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use actions::{Choice, Focus, Tap};
+pub use capture::Rect;
+pub use error::{Candidate, Miss, PageError, Shortfall};
+pub use find::{Found, Need, Query, Settle};
+pub use input::Point;
+pub use navigate::Place;
+pub use scripts::Settings;
+use serde_json::json;
+pub use state::{ConsoleLine, Dialog, Download, Happening, Request};
+pub use storage::StorageState;
+
+use crate::config::{EngineChoice, EngineKind, Viewport};
+use crate::engine::{Browsers, Context, Listener};
+use state::Shared;
+
+/// A fresh profile with its tabs. Steps go to the current tab.
+pub struct Page {
+    context: Context,
+    shared: Arc<Shared>,
+    /// The next free element ref. Refs are never reused, so a stale one cannot mean another element.
+    next_ref: u64,
+    /// How long the engine may be silent before it counts as hung.
+    patience: Duration,
+}
+
+impl Page {
+    /// `timeout` is the element wait, from which the longer waits derive.
+    pub async fn open(
+        browsers: &Arc<Browsers>,
+        choice: EngineChoice,
+        viewport: Viewport,
+        timeout: Duration,
+    ) -> Result<Self, PageError> {
+        let context = browsers.open(choice).await?;
+        let shared = Arc::new(Shared::new(&context, viewport));
+        let listener: Arc<dyn Listener> = shared.clone();
+        context.connection.listen(Arc::downgrade(&listener));
+
+        let downloads = json!({
+            "behavior": "allowAndName", "browserContextId": context.id, "downloadPath": context.folder(), "eventsEnabled": true,
+        });
+        context.connection.call("", "Browser.setDownloadBehavior", downloads);
+        let page = Self { context, shared, next_ref: 1, patience: (timeout * 3 / 2).max(Duration::from_secs(5)) };
+        page.send_to_browser("Target.createTarget", json!({ "url": "about:blank" })).await?;
+        page.until(page.patience, |state| state.tabs.first().map(drop)).await?.ok_or_else(|| page.hung())?;
+        Ok(page)
+    }
+
+    pub fn engine(&self) -> EngineKind {
+        self.context.kind()
+    }
+
+    /// Lets the last action's requests reach the server, then erases the profile.
+    pub async fn close(mut self) {
+        if self.shared.state().acted {
+            let _ = self.settle(Settle::Act, Duration::from_millis(500)).await;
+        }
+        if self.shared.state().broken.is_none() {
+            self.context.close().await;
+        }
+    }
+
+    /// What has happened since the last call, such as new tabs and downloads.
+    pub fn take_happenings(&self) -> Vec<Happening> {
+        std::mem::take(&mut self.shared.state().happenings).into()
+    }
+
+    /// The latest requests, oldest first.
+    pub fn requests(&self) -> Vec<Request> {
+        self.shared.state().requests.iter().cloned().collect()
+    }
+
+    /// The latest console messages and uncaught errors, oldest first.
+    pub fn console(&self) -> Vec<ConsoleLine> {
+        self.shared.state().console.iter().cloned().collect()
+    }
+
+    /// Every request and console line from now on has a higher `serial` than this.
+    pub fn mark(&self) -> u64 {
+        self.shared.state().serial
+    }
+
+    /// The `alert`, `confirm` or `prompt` that holds up the page.
+    pub fn dialog(&self) -> Option<Dialog> {
+        self.shared.state().dialog.clone()
+    }
+
+    /// Types into an open `prompt`. The first text replaces its default, which is selected.
+    pub fn type_in_dialog(&mut self, text: &str) {
+        if let Some(dialog) = &mut self.shared.state().dialog {
+            dialog.typed.get_or_insert_default().push_str(text);
+        }
+    }
+
+    pub async fn answer_dialog(&mut self, accept: bool, text: Option<&str>) -> Result<(), PageError> {
+        let dialog = self.shared.state().dialog.take().ok_or_else(|| PageError::Failed("no dialog is open".into()))?;
+        if self.engine() == EngineKind::Light {
+            // Lightpanda has already dismissed it.
+            let lost = accept && dialog.kind != "alert";
+            return if lost {
+                Err(self.undecided(format!("it cannot keep a {} dialog open", dialog.kind)))
+            } else {
+                Ok(())
+            };
+        }
+        let params =
+            json!({ "accept": accept, "promptText": text.or(dialog.typed.as_deref()).unwrap_or(&dialog.default) });
+        let answering = self.context.connection.call(&dialog.session, "Page.handleJavaScriptDialog", params);
+        self.shared.state().acted = true;
+        self.await_reply(answering, Duration::ZERO).await.map(drop).or_else(PageError::unless_interrupted)
+    }
+}

@@ -7,11 +7,13 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use crate::config::{EngineChoice, Fence, Variables, Viewport};
+use crate::engine::Browsers;
 use crate::guard::Network;
 use crate::secrets::Secrets;
 
 #[derive(Clone)]
 pub struct Options {
+    pub browsers: Arc<Browsers>,
     pub engine: EngineChoice,
     pub viewport: Viewport,
     /// The element wait of `--timeout` or the config. `None` leaves each form its own.

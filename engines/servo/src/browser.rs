@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::atomic::Ordering;
@@ -13,9 +14,7 @@ use dpi::PhysicalSize;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use script::automation;
 use serde_json::{Value, json};
-use servo::{
-    EventLoopWaker, Opts, Servo, ServoBuilder, SimpleDialog, StorageType, Theme, WebView, WebViewBuilder,
-};
+use servo::{EventLoopWaker, Opts, Servo, ServoBuilder, SimpleDialog, StorageType, Theme, WebView, WebViewBuilder};
 
 use crate::delegate::Delegate;
 use crate::protocol::{Command, Request};
@@ -149,13 +148,19 @@ impl Browser {
             Command::Screenshot {} => return self.start_screenshot(id, page.ok_or("no page is open")?).map(|()| None),
             Command::CloseTarget { target_id } => context.close(&target_id),
             Command::SetDownloadFolder { download_path } => *notices::DOWNLOAD_FOLDER.lock().unwrap() = download_path,
-            Command::SetCookies { cookies } => cookies.into_iter().try_for_each(|one| cookies::set(&self.servo, one))?,
+            Command::SetCookies { cookies } => {
+                cookies.into_iter().try_for_each(|one| cookies::set(&self.servo, one))?
+            }
             Command::ClearCookies {} => self.servo.site_data_manager().clear_cookies(None),
             Command::AddInitScript { source } => {
                 let mut scripts = automation::INIT_SCRIPTS.lock();
                 if !scripts.iter().any(|script| **script == source) {
-                    scripts.push(source.into());
+                    scripts.push(source.as_str().into());
                 }
+                return Ok(Some(json!({ "identifier": script_id(&source) })));
+            }
+            Command::RemoveInitScript { identifier } => {
+                automation::INIT_SCRIPTS.lock().retain(|script| script_id(script) != identifier);
             }
             Command::Navigate { url } => {
                 wire::emit(session, "Page.frameStartedLoading", json!({ "frameId": session }));
@@ -164,14 +169,16 @@ impl Browser {
                     None => context.build(session, WebViewBuilder::new(&self.servo, context.surface.clone()).url(url)),
                 }
             }
-            Command::AnswerDialog { accept, prompt_text } => match context.dialog.take().ok_or("No dialog is showing")? {
-                dialog if !accept => dialog.dismiss(),
-                SimpleDialog::Prompt(mut prompt) => {
-                    prompt_text.inspect(|text| prompt.set_current_value(text));
-                    prompt.confirm();
+            Command::AnswerDialog { accept, prompt_text } => {
+                match context.dialog.take().ok_or("No dialog is showing")? {
+                    dialog if !accept => dialog.dismiss(),
+                    SimpleDialog::Prompt(mut prompt) => {
+                        prompt_text.inspect(|text| prompt.set_current_value(text));
+                        prompt.confirm();
+                    }
+                    dialog => dialog.confirm(),
                 }
-                dialog => dialog.confirm(),
-            },
+            }
             Command::Resize { width, height } => {
                 context.size.set(PhysicalSize::new(width, height));
                 if context.pages_made.get() == 1 && page.is_none() {
@@ -250,4 +257,8 @@ impl Browser {
         automation::PAINTING.store(false, Ordering::Relaxed);
         self.screenshot = None;
     }
+}
+
+fn script_id(source: &str) -> String {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(source).to_string()
 }

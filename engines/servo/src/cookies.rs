@@ -17,8 +17,8 @@ pub struct CookieParam {
     /// A leading dot lets subdomains see the cookie.
     domain: String,
     path: String,
-    /// Seconds since 1970; negative for a session cookie.
-    expires: f64,
+    /// Seconds since 1970.
+    expires: Option<f64>,
     http_only: bool,
     secure: bool,
     same_site: Option<String>,
@@ -58,8 +58,8 @@ pub fn set(servo: &Servo, param: CookieParam) -> Result<(), String> {
     if param.domain.starts_with('.') {
         cookie.set_domain(host.to_owned());
     }
-    if param.expires >= 0.0 {
-        cookie.set_expires(OffsetDateTime::from_unix_timestamp(param.expires as i64).ok());
+    if let Some(expires) = param.expires {
+        cookie.set_expires(OffsetDateTime::from_unix_timestamp(expires as i64).ok());
     }
     servo.site_data_manager().set_cookie_for_url(url, cookie, None);
     Ok(())

@@ -39,8 +39,9 @@ fn from_script(notice: ScriptNotice) {
     match notice {
         ScriptNotice::InputHandled { id } => wire::reply(id, Ok(json!({}))),
         ScriptNotice::Evaluated { id, result } => wire::reply(id, evaluation(result)),
-        ScriptNotice::NavigationRequested { webview, frame } => emit_for_frame(webview, frame, "Page.frameStartedLoading"),
-        ScriptNotice::NavigationEnded { webview, frame } => emit_for_frame(webview, frame, "Page.frameStoppedLoading"),
+        ScriptNotice::NavigationRequested { webview, frame } => {
+            emit_for_frame(webview, frame, "Page.frameStartedLoading")
+        }
         ScriptNotice::FrameGone { webview, frame } => emit_for_frame(webview, frame, "Page.frameDetached"),
         ScriptNotice::Committed { webview, frame, parent, url, .. } => {
             let (id, parent, context) = {

@@ -38,6 +38,8 @@ pub enum Command {
     /// Scripts belong to the context, so new tabs get them too.
     #[serde(rename = "Page.addScriptToEvaluateOnNewDocument")]
     AddInitScript { source: String },
+    #[serde(rename = "Page.removeScriptToEvaluateOnNewDocument")]
+    RemoveInitScript { identifier: String },
     #[serde(rename = "Page.navigate")]
     Navigate { url: url::Url },
     #[serde(rename = "Page.captureScreenshot")]

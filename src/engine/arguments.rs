@@ -1,0 +1,81 @@
+//! How each engine is started. All of an engine's traffic goes through `proxy`.
+
+use std::path::PathBuf;
+
+use super::host::{HostError, Launch};
+use crate::config::EngineKind;
+use crate::guard::Network;
+
+const CHROMIUM: &[&str] = &[
+    "--headless",
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--password-store=basic",
+    "--disable-gpu",
+    "--disable-dev-shm-usage",
+    "--disable-breakpad",
+    "--disable-extensions",
+    "--mute-audio",
+    // Nothing but the page's own requests leaves the browser, and all of those meet the proxy.
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-domain-reliability",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-pings",
+    "--proxy-bypass-list=<-loopback>",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    // Every tab runs as if it were in front, on a desktop with a mouse.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-ipc-flooding-protection",
+    "--disable-popup-blocking",
+    "--disable-back-forward-cache",
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+    "--hide-scrollbars",
+    "--force-color-profile=srgb",
+    "--lang=en-US",
+    // Frames of other sites stay in the tab's process, where its session reaches them.
+    "--disable-site-isolation-trials",
+    concat!(
+        "--disable-features=IsolateOrigins,site-per-process,IsolateSandboxedIframes,PaintHolding,HttpsUpgrades,",
+        "Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying"
+    ),
+];
+
+#[rustfmt::skip]
+const LIGHT: &[&str] = &[
+    "--load-resources", "stylesheet", "--load-resources", "iframe", "--load-resources", "worker",
+    "--cdp-max-connections", "1024", "--cdp-max-message-size", "536870912",
+    "--http-max-concurrent", "250", "--http-max-host-open", "250", "--ws-max-concurrent", "250",
+    // airstep owns the deadlines, and a stream may stay open for ever.
+    "--http-timeout", "0", "--http-connect-timeout", "0",
+    "--disable-metrics", "--log-level", "error",
+];
+
+pub fn light_socket(launch_folder: &std::path::Path) -> PathBuf {
+    launch_folder.join("cdp")
+}
+
+pub fn launch(kind: EngineKind, network: &Network, proxy: &str) -> Result<Launch, HostError> {
+    let mut launch = Launch::new()?;
+    let folder = launch.scratch().to_owned();
+    let roots = launch.roots(network)?;
+    match kind {
+        EngineKind::Servo => launch.control_pipe().arg(folder).arg(proxy),
+        EngineKind::Light => {
+            launch.args(["serve", "--http-proxy", proxy, "--unix-socket"]).arg(light_socket(&folder));
+            launch.arg("--ca-cert").arg(roots).args(LIGHT)
+        }
+        EngineKind::Chromium => {
+            // Chromium refuses to start its sandbox as root.
+            launch.args(nix::unistd::geteuid().is_root().then_some("--no-sandbox"));
+            launch.arg(format!("--user-data-dir={}", folder.join("profile").display()));
+            launch.control_pipe().arg(format!("--proxy-server={proxy}")).args(CHROMIUM)
+        }
+    };
+    Ok(launch)
+}

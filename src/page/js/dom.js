@@ -1,0 +1,177 @@
+// Walking the page as a user sees it: through open shadow roots and same-origin frames.
+
+// Taken before the page's own scripts can replace them.
+const nativeSetTimeout = setTimeout.bind(window);
+const nativeClearTimeout = clearTimeout.bind(window);
+const nativeRequestFrame = requestAnimationFrame.bind(window);
+const NativePromise = Promise;
+const NativeMutationObserver = MutationObserver;
+const now = performance.now.bind(performance);
+const { stringify } = JSON;
+
+/**
+ * Commands that Rust calls by name. Each file adds its own.
+ * @type {Record<string, (args: any) => unknown>}
+ */
+const commands = {};
+
+/** A fault in the step rather than in this script. Its message reaches the user as it is. */
+class StepFailure extends Error {}
+
+/** The engine cannot tell what Chromium would do. */
+class Undecided extends Error {}
+
+/** @param {number} ms @returns {Promise<void>} */
+const sleep = (ms) => new NativePromise((resolve) => nativeSetTimeout(resolve, ms));
+
+/** @param {string | null | undefined} text */
+const normalize = (text) => (text ?? '').replace(/[\u200b\u00ad]/g, '').replace(/\s+/g, ' ').trim();
+
+/**
+ * `instanceof` fails across frames.
+ * @template {keyof HTMLElementTagNameMap} T
+ * @param {Node | EventTarget | null | undefined} node @param {...T} tags
+ * @returns {node is HTMLElementTagNameMap[T]}
+ */
+function is(node, ...tags) {
+  return tags.includes(/** @type {any} */ (node)?.localName);
+}
+
+/** @param {Node | EventTarget | null | undefined} node @returns {node is Element} */
+const isElement = (node) => /** @type {any} */ (node)?.nodeType === 1;
+
+/** @param {Element} element @returns {element is Field} */
+const isField = (element) => is(element, 'input', 'textarea', 'select');
+
+const UNTYPED_INPUTS = /^(button|checkbox|color|file|hidden|image|radio|range|reset|submit)$/;
+
+/** @param {Element | null} element @returns {element is HTMLInputElement | HTMLTextAreaElement} */
+const isTextField = (element) => is(element, 'textarea') || (is(element, 'input') && !UNTYPED_INPUTS.test(element.type));
+
+/** @param {Element} element */
+const windowOf = (element) => /** @type {Window & typeof globalThis} */ (element.ownerDocument.defaultView);
+
+/** The parent in the rendered tree, within one document. @param {Element} element @returns {Element | null} */
+function parentOf(element) {
+  return element.assignedSlot ?? element.parentElement ?? /** @type {ShadowRoot} */ (element.parentNode)?.host ?? null;
+}
+
+/** The children in the rendered tree. @param {Element} element @returns {Iterable<Node>} */
+function childrenOf(element) {
+  if (element.shadowRoot) return element.shadowRoot.childNodes;
+  const assigned = is(element, 'slot') ? element.assignedNodes() : [];
+  return assigned.length ? assigned : element.childNodes;
+}
+
+/** The frame element that holds `element`, if it lies below this script's own frame. @param {Element} element */
+const frameOf = (element) => (element.ownerDocument === document ? null : (windowOf(element)?.frameElement ?? null));
+
+/** The element and all that hold it, across frames. @param {Element} element */
+function lineage(element) {
+  const line = [];
+  for (let at = /** @type {Element | null} */ (element); at; at = parentOf(at) ?? frameOf(at)) line.push(at);
+  return line;
+}
+
+/** @param {Element} outer @param {Element} inner */
+const holds = (outer, inner) => outer.contains(inner) || lineage(inner).includes(outer);
+
+let shadowRootSeen = false;
+let parsedPageScanned = false;
+const { attachShadow } = Element.prototype;
+Element.prototype.attachShadow = function (init) {
+  shadowRootSeen = true;
+  const root = attachShadow.call(this, init);
+  observeMutations(root);
+  return root;
+};
+
+/** Spares pages without shadow roots a walk over every element. Declarative roots come only from the parser. */
+function hasShadowRoots() {
+  if (!shadowRootSeen && !parsedPageScanned) {
+    parsedPageScanned = document.readyState !== 'loading';
+    shadowRootSeen = Array.prototype.some.call(document.querySelectorAll('*'), (element) => element.shadowRoot);
+  }
+  return shadowRootSeen;
+}
+
+/**
+ * Every document and open shadow root in reach, and the frames that are out of reach.
+ * @returns {{ roots: (Document | ShadowRoot)[], documents: Document[], foreignFrames: HTMLIFrameElement[] }}
+ */
+function searchRoots() {
+  /** @type {(Document | ShadowRoot)[]} */
+  const roots = [document];
+  const documents = [document];
+  const foreignFrames = [];
+  for (const root of roots) {
+    if ((root.ownerDocument ?? root).defaultView?.__airstep?.hasShadowRoots() ?? true) {
+      for (const element of root.querySelectorAll('*')) if (element.shadowRoot) roots.push(element.shadowRoot);
+    }
+    for (const frame of /** @type {NodeListOf<HTMLIFrameElement>} */ (root.querySelectorAll('iframe, frame'))) {
+      const inner = frame.contentDocument;
+      if (inner) {
+        roots.push(inner);
+        documents.push(inner);
+      } else if (frame.contentWindow) foreignFrames.push(frame);
+    }
+  }
+  return { roots, documents, foreignFrames };
+}
+
+/** @param {string} css @param {(Document | ShadowRoot)[]} roots */
+const queryAll = (css, roots = searchRoots().roots) => roots.flatMap((root) => [...root.querySelectorAll(css)]);
+
+/** The element that keys would go to. A frame out of reach stands for whatever is focused inside it. */
+function focusedElement() {
+  let focused = document.activeElement;
+  for (;;) {
+    const inner = focused?.shadowRoot ?? (is(focused, 'iframe') ? focused.contentDocument : null);
+    if (!inner?.activeElement) return focused;
+    focused = inner.activeElement;
+  }
+}
+
+/** @param {Element} element @param {string} type @param {EventInit} init */
+const fire = (element, type, init = { bubbles: true }) => element.dispatchEvent(new (windowOf(element).Event)(type, init));
+
+/** Sets a value as a user would, past the setter that React puts on the element. @param {Field} field @param {string} value */
+function setValue(field, value) {
+  Reflect.set(Object.getPrototypeOf(field), 'value', value, field);
+}
+
+/** @param {Element} field */
+function announceChange(field) {
+  fire(field, 'input', { bubbles: true, composed: true });
+  fire(field, 'change');
+}
+
+// Refs are never reused: Rust hands each call the next free number, across documents.
+let nextRef = 1;
+/** @type {WeakMap<Element, number>} */
+const refsByElement = new WeakMap();
+/** @type {Map<number, WeakRef<Element>>} */
+const elementsByRef = new Map();
+
+/** @param {Element} element */
+function refOf(element) {
+  let ref = refsByElement.get(element);
+  if (ref === undefined) {
+    refsByElement.set(element, (ref = nextRef++));
+    elementsByRef.set(ref, new WeakRef(element));
+  }
+  return ref;
+}
+
+/** @param {number} ref */
+function elementOf(ref) {
+  const element = elementsByRef.get(ref)?.deref();
+  return element?.isConnected && windowOf(element) ? element : undefined;
+}
+
+/** @param {number} ref */
+function liveElement(ref) {
+  const element = elementOf(ref);
+  if (!element) throw new StepFailure(`e${ref} has left the page`);
+  return element;
+}

@@ -1,0 +1,1 @@
+// Lightpanda's answers where they differ from Chromium's.

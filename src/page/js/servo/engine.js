@@ -1,0 +1,1 @@
+// Servo's answers where they differ from Chromium's.

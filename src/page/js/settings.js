@@ -1,0 +1,145 @@
+// Applies the session's settings to this document, and tells Rust what it cannot ask for later.
+
+/**
+ * Mirrors `page::Settings`.
+ * @typedef {object} Settings
+ * @property {boolean} dark
+ * @property {[number, number] | null} location
+ * @property {Record<string, boolean>} permissions
+ * @property {Record<string, unknown>} globals
+ * @property {{ origin: string, localStorage: { name: string, value: string }[] }[]} storage
+ * @property {string[]} erase
+ */
+
+/** @type {Settings} */
+let settings = { dark: false, location: null, permissions: {}, globals: {}, storage: [], erase: [] };
+const nativeDebug = console.debug.bind(console);
+const nativeError = console.error.bind(console);
+
+/** @param {object} message */
+function signal(message) {
+  nativeDebug(`\u0001airstep ${stringify(message).replaceAll('%', '\\u0025')}`);
+}
+
+/** Uncaught errors, for the engine's doubts. @type {string[]} */
+const pageErrors = [];
+
+/** @param {unknown} error */
+function reportUncaught(error) {
+  if (pageErrors.length < 100) pageErrors.push(String(error));
+  nativeError(`Uncaught ${String(error)}`);
+}
+addEventListener('error', (event) => event.message && reportUncaught(event.error ?? event.message));
+addEventListener('unhandledrejection', (event) => reportUncaught(event.reason));
+
+/** Undefined where the document has no origin, and so no storage. */
+function savedStorage() {
+  if (!/^http/.test(location.origin) || window.origin === 'null') return undefined;
+  const items = Array.from({ length: localStorage.length }, (_, index) => localStorage.key(index) ?? '');
+  return { origin: location.origin, localStorage: items.map((name) => ({ name, value: localStorage.getItem(name) })) };
+}
+commands.localStorage = savedStorage;
+
+if (window === top) {
+  addEventListener('beforeunload', () => {
+    const leaving = savedStorage();
+    if (leaving) signal({ leaving });
+  });
+}
+
+function prepareStorage() {
+  const saved = settings.storage.find(({ origin }) => origin === location.origin);
+  const erase = settings.erase.includes(location.origin);
+  if (erase) {
+    localStorage.clear();
+    sessionStorage.clear();
+    eraseDatabases();
+  }
+  for (const { name, value } of saved?.localStorage ?? []) localStorage.setItem(name, value);
+  if (saved || erase) signal({ restored: location.origin });
+}
+
+/** Listing databases takes longer than the app does to open one, so each is also erased as it is first opened. */
+function eraseDatabases() {
+  if (!window.indexedDB) return;
+  const erased = new Set();
+  const erase = (/** @type {string} */ name) => erased.has(name) || (erased.add(name), indexedDB.deleteDatabase(name));
+  const { open } = IDBFactory.prototype;
+  IDBFactory.prototype.open = function (...args) {
+    erase(String(args[0]));
+    return open.apply(this, args);
+  };
+  indexedDB.databases?.().then((all) => all.forEach(({ name }) => name && erase(name)));
+  window.caches?.keys().then((names) => names.forEach((name) => caches.delete(name)));
+}
+
+/** @type {Map<number, () => void>} */
+const locationWatchers = new Map();
+let devicesEmulated = false;
+
+/** No engine here has a GPS receiver or a camera, so all answer from the settings. */
+function emulateDevices() {
+  devicesEmulated = true;
+  /** @param {string} name */
+  const stateOf = (name) => {
+    const granted = settings.permissions[name] ?? (name === 'geolocation' && settings.location ? true : undefined);
+    return granted === undefined ? 'prompt' : granted ? 'granted' : 'denied';
+  };
+  /** @param {PositionCallback} found @param {PositionErrorCallback | null} [failed] */
+  const locate = (found, failed) =>
+    void setTimeout(() => {
+      const codes = { PERMISSION_DENIED: 1, POSITION_UNAVAILABLE: 2, TIMEOUT: 3 };
+      const denied = stateOf('geolocation') !== 'granted';
+      if (denied || !settings.location) {
+        return failed?.(/** @type {any} */ ({ ...codes, code: denied ? 1 : 2, message: denied ? 'User denied Geolocation' : 'Position unavailable' }));
+      }
+      const [latitude, longitude] = settings.location;
+      const coords = { latitude, longitude, accuracy: 1, altitude: null, altitudeAccuracy: null, heading: null, speed: null };
+      found(/** @type {any} */ ({ coords, timestamp: Date.now() }));
+    });
+  let lastWatch = 0;
+  /** @type {Geolocation} */
+  const geolocation = {
+    getCurrentPosition: locate,
+    watchPosition(found, failed) {
+      locationWatchers.set(++lastWatch, () => locate(found, failed));
+      locate(found, failed);
+      return lastWatch;
+    },
+    clearWatch: (id) => void locationWatchers.delete(id),
+  };
+  const { permissions } = navigator;
+  /** @param {PermissionDescriptor} asked */
+  const query = async (asked) =>
+    /^(geolocation|camera|microphone|notifications)$/.test(asked.name) || !permissions
+      ? Object.assign(new EventTarget(), { name: asked.name, state: stateOf(asked.name) })
+      : permissions.query(asked);
+  Object.defineProperties(navigator, {
+    geolocation: { value: geolocation, configurable: true },
+    permissions: { value: { query }, configurable: true },
+  });
+  if (!window.Notification) return;
+  const notifications = () => stateOf('notifications').replace('prompt', 'default');
+  Object.defineProperties(Notification, {
+    permission: { get: notifications, configurable: true },
+    requestPermission: { value: async (/** @type {Function} */ callback) => (callback?.(notifications()), notifications()), configurable: true },
+  });
+}
+
+commands.configure = (/** @type {Settings} */ next) => {
+  const moved = String(next.location) !== String(settings.location);
+  settings = next;
+  if (document.readyState === 'loading') {
+    prepareStorage();
+    if (window === top) Object.assign(window, settings.globals);
+  }
+  if (!devicesEmulated && (settings.location || Object.keys(settings.permissions).length)) emulateDevices();
+  if (moved) for (const notify of locationWatchers.values()) notify();
+};
+
+/** The engine takes a moment to apply a new viewport. */
+commands.resized = async (/** @type {{ width: number, height: number }} */ { width, height }) => {
+  for (const start = now(); (innerWidth !== width || innerHeight !== height) && now() - start < 2000; ) await sleep(2);
+  noteAction();
+  await settle('brief', 100);
+};

@@ -1,0 +1,151 @@
+//! The script that runs in every document, and the settings that it applies there.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::state::Shared;
+use super::storage::Origin;
+use super::{Page, PageError};
+use crate::config::{EngineKind, Viewport};
+use crate::engine::Reply;
+
+macro_rules! files {
+    ($($name:literal),+ $(,)?) => { concat!($(include_str!(concat!("js/", $name, ".js"))),+) };
+}
+
+const COMMON: &str =
+    files!["dom", "engine", "activity", "geometry", "text", "aria", "resolve", "aim", "look", "actions", "settings",];
+const SERVO: &str = files!["servo/engine"];
+const LIGHT: &str = files!["light/engine"];
+const ENTRY: &str = files!["entry"];
+
+/// The files are joined into one function, so they share their top-level names and add only one global.
+pub(super) fn source(kind: EngineKind, named: bool) -> &'static str {
+    fn join(engine: &str, named: bool) -> String {
+        let lines = [COMMON, engine, ENTRY].into_iter().flat_map(str::lines).map(str::trim_start);
+        // Every document parses this, so comments stay behind.
+        let is_comment = |line: &str| ["//", "* ", "*/"].iter().any(|mark| line.starts_with(mark)) || is_doc(line);
+        let code: Vec<_> = lines.filter(|line| !line.is_empty() && !is_comment(line)).collect();
+        format!("globalThis.__airstep || (function (engineNamed) {{ 'use strict';\n{}\n}})({named});", code.join("\n"))
+    }
+    fn is_doc(line: &str) -> bool {
+        line.starts_with("/**") && line.find("*/").is_none_or(|end| end + 2 == line.len())
+    }
+    static SOURCES: [LazyLock<String>; 4] = [
+        LazyLock::new(|| join(SERVO, false)),
+        LazyLock::new(|| join(LIGHT, false)),
+        LazyLock::new(|| join(LIGHT, true)),
+        LazyLock::new(|| join("", false)),
+    ];
+    &SOURCES[match kind {
+        EngineKind::Servo => 0,
+        EngineKind::Light => 1 + usize::from(named),
+        EngineKind::Chromium => 3,
+    }]
+}
+
+/// What steps have asked of every document in the session.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Settings {
+    pub dark: bool,
+    /// Latitude and longitude.
+    pub location: Option<(f64, f64)>,
+    /// Whether each web permission, such as `geolocation`, is granted.
+    pub permissions: BTreeMap<&'static str, bool>,
+    pub globals: Map<String, Value>,
+    /// Saved local storage that its origin has yet to receive.
+    pub(super) storage: Vec<Origin>,
+    /// Origins whose storage is to be erased when next visited.
+    pub(super) erase: Vec<String>,
+}
+
+impl Settings {
+    fn script(&self) -> String {
+        // A JavaScript literal would give `__proto__` a meaning that JSON does not.
+        format!("globalThis.__airstep?.('configure', JSON.parse({}), 0)", json!(json!(self).to_string()))
+    }
+}
+
+pub(super) fn metrics(Viewport { width, height }: Viewport) -> Value {
+    json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false })
+}
+
+fn media(dark: bool) -> Value {
+    json!({ "features": [{ "name": "prefers-color-scheme", "value": if dark { "dark" } else { "light" } }] })
+}
+
+impl Shared {
+    /// The reply names the script, for its later removal.
+    pub(super) fn install_settings(&self, session: &str, settings: &Settings) -> Option<Reply> {
+        (*settings != Settings::default()).then(|| {
+            self.connection.call(session, "Emulation.setEmulatedMedia", media(settings.dark));
+            self.connection.call(
+                session,
+                "Page.addScriptToEvaluateOnNewDocument",
+                json!({ "source": settings.script() }),
+            )
+        })
+    }
+}
+
+impl Page {
+    pub fn settings(&self) -> Settings {
+        self.shared.state().settings.clone()
+    }
+
+    /// Changes the settings for the open document and all later ones.
+    pub async fn configure(&mut self, change: impl FnOnce(&mut Settings)) -> Result<(), PageError> {
+        let (before, mut after) = (self.settings(), self.settings());
+        change(&mut after);
+        if before == after {
+            return Ok(());
+        }
+        self.shared.state().settings = after.clone();
+        self.reinstall_settings().await?;
+        if before.dark != after.dark {
+            self.send("Emulation.setEmulatedMedia", media(after.dark)).await?;
+        }
+        if self.has_document() {
+            self.call::<()>("configure", json!(after)).await.or_else(PageError::unless_interrupted)?;
+            self.finish_action().await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn reinstall_settings(&self) -> Result<(), PageError> {
+        let tabs: Vec<_> = {
+            let mut state = self.shared.state();
+            state.settings_stale = false;
+            let own = state.tabs.iter_mut().filter(|tab| !tab.guest);
+            own.map(|tab| (tab.session.clone(), tab.settings_script.take())).collect()
+        };
+        for (session, old) in tabs {
+            if let Some(old) = old {
+                let identifier = self.await_reply(old, Default::default()).await?;
+                self.shared.connection.call(&session, "Page.removeScriptToEvaluateOnNewDocument", identifier);
+            }
+            let mut state = self.shared.state();
+            let installed = self.shared.install_settings(&session, &state.settings);
+            if let Some(tab) = state.tabs.iter_mut().find(|tab| tab.session == session) {
+                tab.settings_script = installed;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn viewport(&self) -> Viewport {
+        self.shared.state().viewport
+    }
+
+    pub async fn resize(&mut self, viewport: Viewport) -> Result<(), PageError> {
+        self.shared.state().viewport = viewport;
+        self.send("Emulation.setDeviceMetricsOverride", metrics(viewport)).await?;
+        if self.has_document() {
+            self.call::<()>("resized", json!(viewport)).await.or_else(PageError::unless_interrupted)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,327 @@
+//! The steps that use the screen.
+
+mod apps;
+mod checks;
+mod dialogs;
+mod gestures;
+mod images;
+mod output;
+mod recording;
+
+use std::time::{Duration, Instant};
+
+use super::event::Problem;
+use super::{Call, Options, StepError};
+use crate::config::{EngineKind, Viewport};
+use crate::flow::{Command, Form, Key, Selector, Switch};
+use crate::page::{Choice, Found, Happening, Miss, Page, PageError, Query, Settle, Shortfall, Tap};
+use recording::Recording;
+
+const TAPSTEP_WAIT: Duration = Duration::from_secs(10);
+const MAESTRO_WAIT: Duration = Duration::from_secs(17);
+/// For Maestro's optional steps and conditions.
+const MAESTRO_SHORT_WAIT: Duration = Duration::from_secs(7);
+const LONG_PRESS: Duration = Duration::from_secs(3);
+
+/// Opens its browser at the first step that needs one.
+pub struct Screen {
+    options: Options,
+    page: Option<Page>,
+    /// Known even after a crash has taken the page.
+    engine: Option<EngineKind>,
+    last_action: Instant,
+    recording: Option<Recording>,
+    /// An element that the next step acts on, whatever its selector says.
+    pub aimed_at: Option<u64>,
+    /// The element that the last step acted on.
+    pub acted_on: Option<Found>,
+    /// Why the last step found no element to use.
+    pub missed: Option<Miss>,
+}
+
+/// A step's failure, before it is put in the session's terms.
+enum Fault {
+    Page(PageError),
+    Step(StepError),
+}
+
+type Outcome<T = ()> = Result<T, Fault>;
+
+impl Screen {
+    pub fn new(options: &Options) -> Self {
+        Self {
+            options: options.clone(),
+            page: None,
+            engine: None,
+            last_action: Instant::now(),
+            recording: None,
+            aimed_at: None,
+            acted_on: None,
+            missed: None,
+        }
+    }
+
+    /// The future may be dropped at any await, when the flow is cancelled.
+    pub async fn run(&mut self, command: &Command, call: &mut Call) -> Result<(), StepError> {
+        (self.acted_on, self.missed) = (None, None);
+        let outcome = loop {
+            match self.pass_dialog(command, call).await {
+                Ok(false) => {}
+                answered => break answered.map(drop),
+            }
+            match self.perform(command, call).await {
+                // It opened while the step was still waiting, so the step has yet to act.
+                Err(Fault::Page(PageError::Dialog(_))) if self.last_action.elapsed() < MAESTRO_WAIT * 2 => {}
+                outcome => break outcome,
+            }
+        };
+        self.aimed_at = None;
+        if is_action(command) {
+            self.last_action = Instant::now();
+        }
+        let outcome = outcome.and(self.note_happenings(call)).and(self.record_frame().await);
+        outcome.map_err(|fault| self.report(fault))
+    }
+
+    /// Whether the `visible` or `notVisible` of a condition holds.
+    pub async fn holds(&mut self, selector: &Selector, visible: bool, call: &Call) -> Result<bool, StepError> {
+        let query = Query::new(selector, call.form);
+        let settling = self.options.timeout.unwrap_or(TAPSTEP_WAIT);
+        let wait = match call.form {
+            Form::Tapstep => Duration::ZERO,
+            Form::Maestro => settling.min(MAESTRO_SHORT_WAIT).saturating_sub(self.last_action.elapsed()),
+        };
+        let looking = async {
+            let page = self.page().await?;
+            if let Some(dialog) = page.dialog() {
+                return Ok(dialogs::shows(&dialog, &query) == visible);
+            }
+            page.settle(Settle::Full, settling).await?;
+            match page.expect(&query, visible, wait).await {
+                Err(PageError::Missed(miss)) if !matches!(miss.shortfall, Shortfall::Busy(_)) => Ok(false),
+                seen => seen.map(|()| true),
+            }
+        };
+        looking.await.map_err(|error| self.report(Fault::Page(error)))
+    }
+
+    /// Adds the screenshot, snapshot, console and requests, if a page is open.
+    pub async fn explain(&mut self, problem: &mut Problem) {
+        let Some(page) = &mut self.page else { return };
+        let latest = |lines: Vec<String>| lines[lines.len().saturating_sub(50)..].to_vec();
+        problem.console = latest(page.console().iter().map(ToString::to_string).collect());
+        problem.requests = latest(page.requests().iter().map(ToString::to_string).collect());
+        if !page.is_showing_a_page() {
+            return;
+        }
+        problem.url = page.place().await.ok().map(|place| place.url);
+        if let Ok(png) = page.screenshot().await {
+            problem.screenshot = output::write_new(&self.options, "failure.png", &png).ok();
+        }
+    }
+
+    /// `None` until a browser has been opened.
+    pub fn engine(&self) -> Option<EngineKind> {
+        self.engine
+    }
+
+    pub async fn set_viewport(&mut self, viewport: Viewport) -> Result<(), StepError> {
+        self.options.viewport = viewport;
+        let Some(page) = &mut self.page else { return Ok(()) };
+        page.resize(viewport).await.map_err(StepError::from)
+    }
+
+    pub async fn close(&mut self) {
+        if let Some(page) = self.page.take() {
+            page.close().await;
+        }
+    }
+
+    /// The page, which is opened if need be.
+    pub async fn page(&mut self) -> Result<&mut Page, PageError> {
+        match &mut self.page {
+            Some(page) => Ok(page),
+            empty => {
+                let Options { browsers, engine, viewport, timeout, .. } = &self.options;
+                let page =
+                    empty.insert(Page::open(browsers, *engine, *viewport, timeout.unwrap_or(TAPSTEP_WAIT)).await?);
+                self.engine = Some(page.engine());
+                Ok(page)
+            }
+        }
+    }
+
+    /// How long the step waits for its element.
+    pub fn wait(&self, call: &Call) -> Duration {
+        call.timeout.unwrap_or_else(|| match call.form {
+            Form::Tapstep => self.options.timeout.unwrap_or(TAPSTEP_WAIT),
+            Form::Maestro => {
+                let whole = self.options.timeout.unwrap_or(MAESTRO_WAIT);
+                let whole = if call.optional { whole.min(MAESTRO_SHORT_WAIT) } else { whole };
+                whole.saturating_sub(self.last_action.elapsed())
+            }
+        })
+    }
+
+    fn query(&self, selector: &Selector, call: &Call) -> Query {
+        Query { reference: self.aimed_at, ..Query::new(selector, call.form) }
+    }
+
+    async fn perform(&mut self, command: &Command, call: &mut Call) -> Outcome {
+        let wait = self.wait(call);
+        match command {
+            Command::LaunchApp(launch) => self.launch(launch, call).await?,
+            Command::StopApp(_) | Command::KillApp(_) => self.page().await?.open_blank().await?,
+            Command::ClearState(app) => self.clear_state(app.app_id.as_deref(), call).await?,
+            Command::OpenLink(open) => self.open_link(&open.link, call).await?,
+            Command::Back => self.page().await?.traverse(-1).await?,
+            Command::PressKey(press) => match &press.key {
+                Key::Chord(chord) => self.page().await?.press(chord, wait).await?,
+                Key::Back => self.page().await?.traverse(-1).await?,
+                Key::Device(name) => return Err(StepError::failed(format!("the key {name} needs a device")).into()),
+            },
+            Command::TapOn(tap) => self.tap(tap, Tap::Single, call).await?,
+            Command::DoubleTapOn(tap) => self.tap(tap, Tap::Double, call).await?,
+            Command::LongPressOn(tap) => self.tap(tap, Tap::Hold(LONG_PRESS), call).await?,
+            Command::Hover(target) => self.hover(target, call).await?,
+            Command::Check(target) | Command::Uncheck(target) => {
+                let (query, checked) = (self.query(target, call), matches!(command, Command::Check(_)));
+                self.acted_on = Some(self.page().await?.set_checked(&query, checked, wait).await?);
+            }
+            Command::SelectOption(select) => {
+                let label = select.option.clone().map(Choice::Label);
+                let choices: Vec<_> = label.into_iter().chain(select.option_value.clone().map(Choice::Value)).collect();
+                let query = self.query(&select.target, call);
+                self.acted_on = Some(self.page().await?.choose(&query, &choices, wait).await?);
+            }
+            Command::UploadFile(upload) => {
+                let query = self.query(&upload.target, call);
+                self.acted_on = Some(self.page().await?.upload(&query, &upload.files, wait).await?);
+            }
+            Command::InputText(input) => self.type_text(&input.text, wait).await?,
+            Command::EraseText(erase) => self.page().await?.erase(erase.characters, wait).await?,
+            Command::CopyText(copy) => {
+                let query = self.query(&copy.target, call);
+                let (found, text) = self.page().await?.text_of(&query, wait).await?;
+                (self.acted_on, call.copied) = (Some(found), Some(text));
+            }
+            Command::Scroll(scroll) => self.scroll(scroll.direction, call).await?,
+            Command::ScrollUntilVisible(scroll) => self.scroll_until_visible(scroll, call).await?,
+            Command::Swipe(swipe) => self.swipe(swipe, call).await?,
+            Command::AssertVisible(target) => self.expect(target, true, call).await?,
+            Command::AssertNotVisible(target) => self.expect(target, false, call).await?,
+            Command::ExtendedWaitUntil(until) => {
+                for (target, visible) in [(&until.visible, true), (&until.not_visible, false)] {
+                    if let Some(target) = target {
+                        self.expect(target, visible, call).await?;
+                    }
+                }
+            }
+            Command::WaitForAnimationToEnd(until) => {
+                if !self.page().await?.await_stillness(until.timeout).await? {
+                    call.log.push("the screen was still moving when the wait ended".into());
+                }
+            }
+            Command::AssertUrl(expected) => self.assert_url(expected, call).await?,
+            Command::TakeScreenshot(shot) => self.take_screenshot(shot, call).await?,
+            Command::AssertScreenshot(shot) => self.assert_screenshot(shot, call).await?,
+            Command::StartRecording(start) => self.start_recording(&start.path).await?,
+            Command::StopRecording => self.stop_recording(call).await?,
+            Command::SetLocation(position) => self.locate(*position).await?,
+            Command::Travel(travel) => self.travel(travel).await?,
+            Command::SetPermissions(set) => self.permit(&set.permissions).await?,
+            Command::SetDarkMode(set) => {
+                self.page().await?.configure(|now| now.dark = set.value == Switch::Enabled).await?
+            }
+            Command::ToggleDarkMode => self.page().await?.configure(|now| now.dark = !now.dark).await?,
+            Command::AssertDarkMode => self.assert_scheme(true, call).await?,
+            Command::AssertLightMode => self.assert_scheme(false, call).await?,
+            Command::HideKeyboard => call.log.push("the web shows no keyboard".into()),
+            _ => return Err(StepError::error(format!("`{}` is not a step of the screen", command.name())).into()),
+        }
+        Ok(())
+    }
+
+    /// Whatever goes into a password field is a secret from then on.
+    async fn type_text(&mut self, text: &str, wait: Duration) -> Outcome {
+        if self.page().await?.type_text(text, wait).await?.password {
+            self.options.secrets.add(text);
+        }
+        Ok(())
+    }
+
+    /// Logs new and closed tabs, and moves downloads to the output folder.
+    pub fn collect_happenings(&mut self, call: &mut Call) -> Result<(), StepError> {
+        self.note_happenings(call).map_err(|fault| self.report(fault))
+    }
+
+    fn note_happenings(&mut self, call: &mut Call) -> Outcome {
+        for happening in self.page.iter().flat_map(Page::take_happenings) {
+            call.log.push(match happening {
+                Happening::TabOpened => "a new tab opened".into(),
+                Happening::TabClosed => "a tab closed".into(),
+                Happening::Downloaded(download) => {
+                    let path = output::keep_download(&self.options, &download)?;
+                    call.files.push(path.clone());
+                    format!("downloaded {}", path.display())
+                }
+            });
+        }
+        Ok(())
+    }
+
+    fn report(&mut self, fault: Fault) -> StepError {
+        match fault {
+            Fault::Step(error) => error,
+            Fault::Page(error) => {
+                if let PageError::Missed(miss) = &error {
+                    self.missed = Some(Miss::clone(miss));
+                }
+                error.into()
+            }
+        }
+    }
+}
+
+/// Maestro counts its waits from the last of these.
+fn is_action(command: &Command) -> bool {
+    use Command::*;
+    !matches!(
+        command,
+        AssertVisible(_) | AssertNotVisible(_) | ExtendedWaitUntil(_) | AssertUrl(_) | CopyText(_) | TakeScreenshot(_)
+    )
+}
+
+impl From<PageError> for Fault {
+    fn from(error: PageError) -> Self {
+        Self::Page(error)
+    }
+}
+
+impl From<StepError> for Fault {
+    fn from(error: StepError) -> Self {
+        Self::Step(error)
+    }
+}
+
+impl From<PageError> for StepError {
+    fn from(error: PageError) -> Self {
+        let message = error.to_string();
+        match error {
+            PageError::Missed(miss) => {
+                let (expected, actual) = miss.expected_and_actual();
+                let candidates = miss.candidates.iter().map(ToString::to_string).collect();
+                Self::failed(Problem {
+                    message,
+                    candidates,
+                    expected: Some(expected),
+                    actual: Some(actual),
+                    ..Problem::default()
+                })
+            }
+            PageError::Failed(_) | PageError::Dialog(_) | PageError::Navigated => Self::failed(message),
+            PageError::Undecided { .. } => Self::undecided(message),
+            PageError::Engine(_) | PageError::Script(_) => Self::error(message),
+        }
+    }
+}
