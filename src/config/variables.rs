@@ -3,7 +3,8 @@
 use serde_json::Value as Json;
 
 use super::yaml::shape::{Entries, Shape, Verbatim};
-use super::yaml::{Diagnostic, Node, Reader, Span};
+use super::yaml::{Diagnostic, Node, Reader, Span, template};
+use crate::secrets::Secrets;
 
 /// Weakest first. docs/flows.md gives each form's precedence.
 #[derive(Clone, Debug, Default)]
@@ -21,7 +22,22 @@ pub struct Variables {
 impl Variables {
     /// Sets `BASE`, the address of the config's `webServer`, so that config values can use it.
     pub fn set_base(&mut self, url: &str) {
-        self.config.insert(0, ("BASE".into(), super::yaml::template::escape(url)));
+        self.config.insert(0, ("BASE".into(), template::escape(url)));
+    }
+
+    /// Adds those that are secret to `secrets`.
+    pub fn hide(&self, secrets: &Secrets) {
+        let written_out = self.config.iter().filter(|(_, value)| !template::is_template(value));
+        for (name, value) in self.dotenv.iter().chain(&self.process).chain(written_out).chain(&self.overrides) {
+            self.hide_if_secret(name, value, secrets);
+        }
+    }
+
+    pub fn hide_if_secret(&self, name: &str, value: &str, secrets: &Secrets) {
+        if self.secret_names.iter().any(|secret| secret == name) {
+            secrets.add(value);
+        }
+        secrets.add_variable(name, value);
     }
 
     pub fn is_set(&self, name: &str) -> bool {

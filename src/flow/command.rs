@@ -220,10 +220,18 @@ impl Definition {
 impl Command {
     pub fn uses(&self) -> Uses<'_> {
         match self {
-            Self::RunFlow(run) => Uses { condition: run.when.as_ref(), file: run.file.as_ref(), steps: &run.commands },
-            Self::Retry(retry) => Uses { condition: None, file: retry.file.as_ref(), steps: &retry.commands },
-            Self::Repeat(repeat) => Uses { condition: repeat.condition.as_ref(), file: None, steps: &repeat.commands },
-            Self::RunScript(run) => Uses { condition: run.when.as_ref(), ..Uses::default() },
+            Self::RunFlow(RunFlow { file, commands, env, when }) => {
+                Uses { condition: when.as_ref(), file: file.as_ref(), env: Some(env), steps: commands }
+            }
+            Self::Retry(Retry { file, commands, env, .. }) => {
+                Uses { condition: None, file: file.as_ref(), env: Some(env), steps: commands }
+            }
+            Self::Repeat(Repeat { condition, commands, .. }) => {
+                Uses { condition: condition.as_ref(), steps: commands, ..Uses::default() }
+            }
+            Self::RunScript(RunScript { env, when, .. }) => {
+                Uses { condition: when.as_ref(), env: Some(env), ..Uses::default() }
+            }
             _ => Uses::default(),
         }
     }

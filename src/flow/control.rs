@@ -122,6 +122,7 @@ impl AssertTrue {
 pub struct Uses<'a> {
     pub condition: Option<&'a Condition>,
     pub file: Option<&'a Late<PathBuf>>,
+    pub env: Option<&'a Env>,
     pub steps: &'a [Step],
 }
 

@@ -64,17 +64,18 @@ impl Flow {
 
     /// An error for each required parameter that neither `variables` nor the header sets.
     pub fn missing_params(&self, variables: &Variables) -> Diagnostics {
-        Diagnostics(self.params_unset_by(|name| variables.is_set(name)).collect())
+        self.params_unset_by(|name| variables.is_set(name))
     }
 
-    pub fn params_unset_by(&self, is_set: impl Fn(&str) -> bool) -> impl Iterator<Item = Diagnostic> {
+    pub fn params_unset_by(&self, is_set: impl Fn(&str) -> bool) -> Diagnostics {
         let in_header = |name: &str| self.header.env.iter().any(|(set, _)| set == name);
         let required = self.header.params.iter().filter(|(_, param)| param.required && param.default.is_none());
-        required.filter(move |(name, _)| !is_set(name) && !in_header(name)).map(|(name, param)| {
+        let errors = required.filter(|(name, _)| !is_set(name) && !in_header(name)).map(|(name, param)| {
             let description = param.description.as_ref().map(|text| format!(" ({text})")).unwrap_or_default();
             Diagnostic::error(format!("{} needs the parameter {name}{description}", self.path().display()))
                 .help(format!("pass `-e {name}=…`, or set it under `env`"))
-        })
+        });
+        Diagnostics(errors.collect())
     }
 
     /// Sets the reader's form. The files that the steps name are left in its references.

@@ -20,8 +20,8 @@ pub type Read<T> = fn(&Node, &mut Reader) -> Option<T>;
 pub struct Pending<T> {
     pub node: Node,
     read: Read<T>,
-    source: Arc<Source>,
-    form: Form,
+    pub source: Arc<Source>,
+    pub form: Form,
     command: &'static str,
     key: &'static str,
 }

@@ -50,9 +50,11 @@ impl Step {
         reader.finish(step)
     }
 
-    /// The step on one line, as written, less its label and what it holds of other steps and their variables.
+    /// The step on one line, as written, less its label and its bulky parameters.
     pub fn title(&self) -> String {
-        let params = self.params.without(&["label", "commands", "env"]);
+        const LEFT_OUT: [&str; 10] =
+            ["label", "commands", "env", "headers", "json", "body", "params", "assert", "retryUntil", "extract"];
+        let params = self.params.without(&LEFT_OUT);
         fmt::from_fn(|formatter| write_line(self.name, &params, formatter)).to_string()
     }
 

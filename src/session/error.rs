@@ -2,6 +2,7 @@
 
 use super::event::{Problem, Status, StepStatus};
 use crate::config::OutsideFence;
+use crate::config::yaml::{Source, Span};
 use crate::flow::Diagnostics;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -29,6 +30,25 @@ impl StepError {
 
     pub fn error(problem: impl Into<Problem>) -> Self {
         Self::Error(Box::new(problem.into()))
+    }
+
+    pub fn mismatch(message: impl Into<String>, expected: impl Into<String>, actual: impl Into<String>) -> Self {
+        Self::failed(Problem { expected: Some(expected.into()), actual: Some(actual.into()), ..message.into().into() })
+    }
+
+    pub fn interrupted() -> Self {
+        Self::error("the run was interrupted")
+    }
+
+    /// Puts `context` before the message.
+    pub fn within(mut self, context: &str) -> Self {
+        self.problem_mut().message.insert_str(0, &format!("{context}: "));
+        self
+    }
+
+    /// Names the line of the value at fault.
+    pub fn at(self, source: &Source, span: Span) -> Self {
+        self.within(&format!("{}:{}", source.path.display(), span.line))
     }
 
     pub fn problem(&self) -> &Problem {

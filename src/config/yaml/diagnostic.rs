@@ -41,8 +41,8 @@ impl Diagnostic {
 
     fn summary(&self) -> String {
         let help = self.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
-        let place = self.place.as_ref().map(|(source, span)| format!(" ({}:{})", source.path.display(), span.line));
-        format!("{}{}{help}", self.message, place.unwrap_or_default())
+        let place = self.place.as_ref().map(|(source, span)| format!("{}:{}: ", source.path.display(), span.line));
+        format!("{}{}{help}", place.unwrap_or_default(), self.message)
     }
 
     fn render(&self, renderer: &Renderer) -> String {

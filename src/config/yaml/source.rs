@@ -74,6 +74,7 @@ impl Source {
     /// Empty past the end of the file.
     pub fn line(&self, number: u32) -> &str {
         let start = (number as usize).checked_sub(1).and_then(|index| self.line_starts.get(index));
-        start.and_then(|&start| self.text[start..].lines().next()).unwrap_or_default()
+        let end = self.line_starts.get(number as usize).map_or(self.text.len(), |next| next - 1);
+        start.map_or("", |&start| &self.text[start..end])
     }
 }

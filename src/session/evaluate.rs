@@ -1,0 +1,202 @@
+//! `${…}`, scripts, and what scripts ask of the flow.
+
+use std::path::{Path, PathBuf};
+
+use reqwest::multipart;
+use serde_json::Value as Json;
+
+use super::StepError;
+use super::run::Run;
+use crate::config::yaml::template::{self, Part};
+use crate::config::yaml::{Source, suggest};
+use crate::flow::{Form, Late, Script};
+use crate::request::{Body, Outgoing};
+use crate::script::{self, FormPart, HttpCall, Job, Progress, Question, ScriptError, Value};
+
+const HTTP_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(300);
+/// What scripts may write to one step's log.
+const MAX_LOG_LINES: usize = 1000;
+const MAX_LOG_BYTES: usize = 16 << 20;
+
+/// What `undefined` does in tapstep's form. In Maestro's it is always text.
+#[derive(Clone, Copy, PartialEq)]
+enum Undefined {
+    /// The text would be typed or sent, so this is a mistake.
+    Fails,
+    /// Only the bare name of a variable that is not set fails.
+    IsText,
+}
+
+impl Run<'_> {
+    /// A value with its `${…}` evaluated.
+    pub async fn resolve<T: Clone + Sync>(&mut self, late: &Late<T>) -> Result<T, StepError> {
+        let pending = match late {
+            Late::Ready(value) => return Ok(value.clone()),
+            Late::Pending(pending) => pending,
+        };
+        let mut values = Vec::new();
+        for scalar in pending.node.scalars() {
+            values.push(match scalar.text().filter(|text| template::is_template(text)) {
+                Some(text) => {
+                    let value = self.interpolate(text, pending.form).await;
+                    Some(value.map_err(|error| error.at(&pending.source, scalar.span))?)
+                }
+                None => None,
+            });
+        }
+        let mut values = values.into_iter();
+        Ok(pending.read(&pending.node.fill(&mut |_| values.next().flatten()))?)
+    }
+
+    pub async fn resolve_some<T: Clone + Sync>(&mut self, late: &Option<Late<T>>) -> Result<Option<T>, StepError> {
+        match late {
+            Some(late) => self.resolve(late).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    pub async fn interpolate(&mut self, text: &str, form: Form) -> Result<String, StepError> {
+        self.fill(text, form, Undefined::Fails).await
+    }
+
+    /// The value of an `evalScript` or a condition, as text.
+    pub async fn evaluate(&mut self, script: &Script, form: Form) -> Result<String, StepError> {
+        match script {
+            Script::Code(code) => self.expression(code, form, Undefined::IsText).await,
+            Script::Template(text) => self.fill(text, form, Undefined::IsText).await,
+        }
+    }
+
+    pub async fn run_script_file(&mut self, path: PathBuf, form: Form) -> Result<(), StepError> {
+        self.options.fence.check(&path)?;
+        let source = Source::read(&path).map_err(|error| StepError::failed(error.to_string()))?;
+        self.script(source.text().into(), Some(path), form).await.map(drop)
+    }
+
+    async fn fill(&mut self, text: &str, form: Form, undefined: Undefined) -> Result<String, StepError> {
+        let mut filled = String::new();
+        for part in template::split(text) {
+            match part {
+                Part::Text(text) | Part::Unclosed(text) => filled += text,
+                Part::Code(code) if code.trim().is_empty() => {}
+                Part::Code(code) => filled += &self.expression(code, form, undefined).await?,
+            }
+        }
+        Ok(filled)
+    }
+
+    async fn expression(&mut self, code: &str, form: Form, undefined: Undefined) -> Result<String, StepError> {
+        let code = code.trim();
+        if let Some(value) = self.state.scope.values().get(code) {
+            return Ok(value.clone());
+        }
+        let Value { text, unset } = self.script(code.into(), None, form).await?;
+        if form == Form::Tapstep {
+            // A misspelt name inside a sum shows as "undefined" or "NaN" in the text.
+            let shows = text.as_ref().is_none_or(|text| text.contains("undefined") || text.contains("NaN"));
+            let is_inserted = undefined == Undefined::Fails;
+            if let Some(name) = unset.filter(|name| name == code || is_inserted && shows) {
+                let close = suggest(&name, self.state.scope.values().keys().map(String::as_str));
+                let help = close.unwrap_or_else(|| format!("set it under `env`, or pass `-e {name}=…`"));
+                return Err(StepError::failed(format!("the variable {name} is not set; {help}")));
+            }
+            if is_inserted && text.is_none() {
+                return Err(StepError::failed(format!("`${{{code}}}` is undefined; give it a value, or add `?? ''`")));
+            }
+        }
+        Ok(text.unwrap_or_else(|| "undefined".into()))
+    }
+
+    async fn script(&mut self, code: String, file: Option<PathBuf>, form: Form) -> Result<Value, StepError> {
+        let folder = file.as_deref().and_then(Path::parent).map_or_else(|| self.folder.clone(), Path::to_owned);
+        let engine = match &mut self.state.scripts {
+            Some(engine) => engine,
+            empty => empty.insert(script::Engine::start()?),
+        };
+        let mut running = engine.run(Job { code, file, variables: self.state.scope.values().clone() });
+        let mut logged_bytes = 0;
+        let cancel = self.options.cancel.clone();
+        let finished = cancel.run_until_cancelled(async {
+            loop {
+                let (question, reply) = match running.next().await {
+                    Progress::Asks(question, reply) => (question, reply),
+                    Progress::Done(result) => return result,
+                };
+                let answer = match question {
+                    Question::Log(line) => {
+                        logged_bytes += line.len();
+                        self.log_script_line(line, logged_bytes);
+                        Ok(Json::Null)
+                    }
+                    Question::CopiedText => Ok(self.state.copied_text.clone().into()),
+                    Question::Response => Ok(self.state.response.as_ref().map(|response| response.to_json()).into()),
+                    Question::Http(call) => {
+                        self.script_http(call, &folder, form).await.map_err(|error| error.to_string())
+                    }
+                };
+                // If the script has been stopped meanwhile, the next turn says so.
+                let _ = reply.send(answer);
+            }
+        });
+        Ok(finished.await.ok_or_else(StepError::interrupted)??)
+    }
+
+    fn log_script_line(&mut self, line: String, logged_bytes: usize) {
+        const LEFT_OUT: &str = "(more output is left out)";
+        if self.log.len() < MAX_LOG_LINES && logged_bytes <= MAX_LOG_BYTES {
+            self.log.push(line);
+        } else if self.log.last().is_none_or(|last| last != LEFT_OUT) {
+            self.log.push(LEFT_OUT.into());
+        }
+    }
+
+    async fn script_http(&mut self, call: HttpCall, folder: &Path, form: Form) -> Result<Json, StepError> {
+        let body = match (call.multipart_form, call.body) {
+            (Some(parts), _) => {
+                let mut multipart = multipart::Form::new();
+                for (name, part) in parts {
+                    multipart = multipart.part(name, self.form_part(part, folder).await?);
+                }
+                Body::Form(multipart)
+            }
+            (None, text) => text.map_or(Body::None, Body::Text),
+        };
+        let headers = call.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        headers.clone().for_each(|(name, value)| self.state.scope.hider.note_header(name, value));
+        let outgoing = Outgoing::new(&call.method, &call.url, headers, body)?;
+        let sent = tokio::time::timeout(HTTP_TIMEOUT, self.state.client(form == Form::Tapstep)?.send(outgoing)).await;
+        let response =
+            sent.map_err(|_| StepError::failed(format!("{} gave no answer in {HTTP_TIMEOUT:?}", call.url)))?;
+        Ok(response?.to_json())
+    }
+
+    async fn form_part(&mut self, part: FormPart, folder: &Path) -> Result<multipart::Part, StepError> {
+        let (path, media_type) = match part {
+            FormPart::Text(text) => return Ok(multipart::Part::text(text)),
+            FormPart::File { file_path, media_type } => (folder.join(file_path), media_type),
+        };
+        self.check_input(&path)?;
+        let part = multipart::Part::file(&path).await;
+        let part = part.map_err(|error| StepError::failed(format!("cannot read {}: {error}", path.display())))?;
+        match media_type {
+            Some(name) => part.mime_str(&name).map_err(|_| StepError::failed(format!("`{name}` is not a media type"))),
+            None => Ok(part),
+        }
+    }
+}
+
+/// Whether the text of a condition counts as true.
+pub fn is_true(text: &str) -> bool {
+    let text = text.trim();
+    let is_false = matches!(text, "" | "undefined" | "null") || text.eq_ignore_ascii_case("false");
+    !is_false && text.parse::<f64>() != Ok(0.0)
+}
+
+impl From<ScriptError> for StepError {
+    fn from(error: ScriptError) -> Self {
+        match error {
+            ScriptError::Broken(_) => Self::error(error.to_string()),
+            _ => Self::failed(error.to_string()),
+        }
+    }
+}

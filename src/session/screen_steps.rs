@@ -1,0 +1,120 @@
+//! Makes a step ready for the screen, or refuses it.
+
+use super::frame::Frame;
+use super::run::Run;
+use super::{Call, StepError};
+use crate::flow::{App, Command, LaunchApp, Needs, Permissions, SetPermissions, Step, Text, is_web_address};
+use crate::script::faker;
+
+const WEB_PERMISSIONS: [&str; 5] = ["all", "location", "camera", "microphone", "notifications"];
+
+impl Run<'_> {
+    pub async fn on_screen(
+        &mut self,
+        command: &Command,
+        step: &Step,
+        frame: Frame<'_>,
+        call: &mut Call,
+    ) -> Result<(), StepError> {
+        let own_package = self.prepare_screen(frame, call).await?;
+        self.refuse_if_impossible(command, step)?;
+        let typing = |text| Some(Command::InputText(Text { text }));
+        let rewritten = match command {
+            Command::LaunchApp(launch) => {
+                let url = match (launch.url.as_ref().or(launch.app_id.as_ref()), own_package) {
+                    (Some(url), _) => url.clone(),
+                    (None, Some(package)) => return Err(StepError::failed(not_on_the_web(&package))),
+                    (None, None) => call.app_url.clone().ok_or_else(|| {
+                        StepError::failed(
+                            "`launchApp` needs an app to open; give it an address, or set the header's `appId`",
+                        )
+                    })?,
+                };
+                Some(Command::LaunchApp(LaunchApp { url: Some(url), app_id: None, ..launch.clone() }))
+            }
+            Command::InputRandomText(random) => typing(faker::letters(random.length)),
+            Command::InputRandomNumber(random) => typing(faker::digits(random.length)),
+            Command::InputRandomEmail => typing(faker::email()),
+            Command::InputRandomPersonName => typing(faker::person_name()),
+            Command::InputRandomCityName => typing(faker::city()),
+            Command::InputRandomCountryName => typing(faker::country()),
+            Command::InputRandomColorName => typing(faker::color()),
+            Command::PasteText => typing(self.state.copied_text.clone().ok_or_else(|| {
+                StepError::failed("there is nothing to paste; use `copyText` or `setClipboard` first")
+            })?),
+            _ => None,
+        };
+        if let Some(Command::InputText(Text { text })) = rewritten.as_ref().filter(|_| *command != Command::PasteText) {
+            call.log.push(format!("made up: {text}"));
+        }
+        self.screen.run(rewritten.as_ref().unwrap_or(command), call).await?;
+
+        match command {
+            Command::StartRecording(_) => self.state.is_recording = true,
+            Command::StopRecording => self.state.is_recording = false,
+            Command::CopyText(copy) => {
+                self.state.copied_text = call.copied.take();
+                if let Some((name, text)) = copy.into.as_ref().zip(self.state.copied_text.clone()) {
+                    self.state.scope.store(name, text);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Sets the call's address from the nearest header that has one. Gives the package that a nearer header names.
+    pub async fn prepare_screen(&mut self, frame: Frame<'_>, call: &mut Call) -> Result<Option<String>, StepError> {
+        let flows: Vec<_> = frame.flows().collect();
+        if flows.iter().any(|flow| flow.forbids_screen()) {
+            return Err(StepError::failed("this step needs a screen, but the flow has `device: none`"));
+        }
+        let mut package = None;
+        for header in flows.iter().map(|flow| &flow.header) {
+            let Some(app) = header.url.as_ref().or(header.app_id.as_ref()) else { continue };
+            let app = self.resolve(app).await?.trim().to_owned();
+            if header.url.is_some() || is_web_address(&app) {
+                self.state.scope.hider.note_address(&app);
+                call.app_url = Some(app);
+                return Ok(package);
+            }
+            package.get_or_insert(app);
+        }
+        package.map_or(Ok(None), |package| Err(StepError::error(not_on_the_web(&package))))
+    }
+
+    fn refuse_if_impossible(&self, command: &Command, step: &Step) -> Result<(), StepError> {
+        let needs_device =
+            |what: &str| Err(StepError::failed(format!("{what} needs a device; this flow runs on the web")));
+        match command.needs() {
+            Needs::Device => return needs_device(step.name),
+            Needs::Model => return Err(StepError::error("AI commands need a model endpoint")),
+            Needs::Nothing | Needs::Screen | Needs::Web => {}
+        }
+        let no_permissions = Permissions::default();
+        let (app_id, permissions) = match command {
+            Command::LaunchApp(launch) => {
+                (launch.app_id.as_ref().filter(|_| launch.url.is_none()), &launch.permissions)
+            }
+            Command::SetPermissions(SetPermissions { app_id, permissions }) => (app_id.as_ref(), permissions),
+            Command::StopApp(App { app_id })
+            | Command::KillApp(App { app_id })
+            | Command::ClearState(App { app_id }) => (app_id.as_ref(), &no_permissions),
+            Command::UploadFile(upload) => return upload.files.iter().try_for_each(|path| self.check_input(path)),
+            _ => return Ok(()),
+        };
+        if let Some(package) = app_id.filter(|app_id| !is_web_address(app_id)) {
+            return Err(StepError::failed(not_on_the_web(package)));
+        }
+        match permissions.iter().find(|(name, _)| !WEB_PERMISSIONS.contains(&name.as_str())) {
+            Some((name, _)) => needs_device(&format!("the permission `{name}`")),
+            None => Ok(()),
+        }
+    }
+}
+
+fn not_on_the_web(package: &str) -> String {
+    format!(
+        "the app `{package}` needs a device, and airstep drives only the web; start a web address with http:// or https://"
+    )
+}

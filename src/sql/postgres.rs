@@ -1,0 +1,75 @@
+//! PostgreSQL.
+//!
+//! sqlx binds and reads values in binary, which needs a Rust type for each SQL type. So parameters go through the
+//! server's own PREPARE and EXECUTE: it then coerces each to the type that the statement expects, and answers in text.
+
+use std::time::Instant;
+
+use serde_json::{Number, Value as Json};
+use sqlx::postgres::{PgQueryResult, PgRow};
+use sqlx::{AssertSqlSafe, Column, Connection, Executor, PgConnection, Row, TypeInfo};
+
+use super::{Outcome, SqlError, Statement, collect, param_text};
+use crate::config::yaml::Node;
+
+pub async fn open(url: &str) -> Result<PgConnection, SqlError> {
+    PgConnection::connect(url).await.map_err(SqlError::Connect)
+}
+
+pub async fn run(connection: &mut PgConnection, statement: &Statement<'_>) -> Result<Outcome, SqlError> {
+    let timeout = statement.deadline.saturating_duration_since(Instant::now()).as_millis().max(1);
+    connection.execute(AssertSqlSafe(format!("SET statement_timeout = {timeout}"))).await?;
+    if statement.read_only {
+        connection.execute("BEGIN READ ONLY").await?;
+    }
+    let text = match statement.params {
+        [] => statement.text.to_owned(),
+        params => {
+            let values = params.iter().map(literal).collect::<Result<Vec<_>, _>>()?.join(", ");
+            // `query` takes one statement only, so nothing after a semicolon can run before the first.
+            let prepare = sqlx::query(AssertSqlSafe(format!("PREPARE airstep AS {}", statement.text)));
+            prepare.persistent(false).execute(&mut *connection).await?;
+            format!("EXECUTE airstep({values}); DEALLOCATE airstep")
+        }
+    };
+    let outcome = collect(connection.fetch_many(AssertSqlSafe(text)), PgQueryResult::rows_affected, value).await?;
+    if statement.read_only {
+        connection.execute("ROLLBACK").await?;
+    }
+    Ok(outcome)
+}
+
+/// An escape string, which means the same whatever the server's settings.
+fn literal(param: &Node) -> Result<String, SqlError> {
+    match param_text(param) {
+        None => Ok("NULL".into()),
+        Some(text) if text.contains('\0') => Err(SqlError::Nul),
+        Some(text) => Ok(format!("E'{}'", text.replace('\\', "\\\\").replace('\'', "''"))),
+    }
+}
+
+fn value(row: &PgRow, index: usize) -> Result<Json, sqlx::Error> {
+    let type_name = row.column(index).type_info().name();
+    // An array of several dimensions cannot be read as a list, and stays text.
+    if let Some(item_type) = type_name.strip_suffix("[]")
+        && let Ok(items) = row.try_get_unchecked::<Vec<Option<String>>, _>(index)
+    {
+        return Ok(items.iter().map(|item| typed(item.as_deref(), item_type)).collect());
+    }
+    Ok(typed(row.try_get_unchecked(index)?, type_name))
+}
+
+fn typed(text: Option<&str>, type_name: &str) -> Json {
+    /// What a 64-bit float holds exactly.
+    const EXACT_DIGITS: usize = 15;
+    let Some(text) = text else { return Json::Null };
+    let is_exact =
+        |number: &Number| !number.is_f64() || text.trim_matches(['-', '0', '.']).replace('.', "").len() <= EXACT_DIGITS;
+    let value = match type_name {
+        "BOOL" => Some((text == "t").into()),
+        "INT2" | "INT4" | "INT8" | "OID" | "FLOAT4" | "FLOAT8" | "JSON" | "JSONB" => serde_json::from_str(text).ok(),
+        "NUMERIC" => text.parse().ok().filter(is_exact).map(Json::Number),
+        _ => None,
+    };
+    value.unwrap_or_else(|| text.into())
+}
