@@ -36,6 +36,17 @@ impl Page {
         command: &str,
         args: Value,
     ) -> Result<T, PageError> {
+        self.call_late_in(frame, "", command, args).await
+    }
+
+    /// Runs a command that `source` registers, and sends `source` first if the document has yet to see it.
+    pub(super) async fn call_late_in<T: DeserializeOwned>(
+        &mut self,
+        frame: Option<&Frame>,
+        source: &str,
+        command: &str,
+        args: Value,
+    ) -> Result<T, PageError> {
         let budget = Duration::from_millis(args["budget"].as_u64().unwrap_or_default());
         let expression = format!("globalThis.__airstep?.({command:?},{args},{})", self.next_ref);
         let mut text = self.evaluate_in(frame, &expression, budget).await?;
@@ -43,6 +54,9 @@ impl Page {
             // A document that the engine made itself, such as an image's, has not run the script.
             let source = scripts::source(self.engine(), self.context.named);
             text = self.evaluate_in(frame, &format!("{source}\n{expression}"), budget).await?;
+        }
+        if text.as_deref() == Some("late") {
+            text = self.evaluate_in(frame, &(scripts::late(source) + &expression), budget).await?;
         }
         let unreadable = |error: serde_json::Error| PageError::Script(error.to_string());
         match serde_json::from_str(&text.unwrap_or_default()).map_err(unreadable)? {

@@ -28,7 +28,7 @@ impl Page {
     /// A PNG of the viewport as it is now.
     pub async fn screenshot(&mut self) -> Result<Vec<u8>, PageError> {
         if self.engine() == EngineKind::Light {
-            return Err(PageError::Failed("the light engine draws no pixels; use --engine servo".into()));
+            return self.light_screenshot().await;
         }
         if !self.has_document() {
             self.open_blank().await?;

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio::time::timeout;
 
 use super::state::Frame;
 use super::{Candidate, Miss, Page, PageError, Point, Rect, Shortfall};
@@ -214,14 +215,9 @@ impl Page {
 
     /// Adds what the frames of other origins hold, since no script can see into them.
     async fn look_in_foreign_frames(&mut self, sight: &mut Sight, args: &Value) -> Result<(), PageError> {
-        let mut reached = 0;
-        for frame in self.child_frames() {
-            let Ok(Ok(FramePosition { foreign: true, .. })) =
-                tokio::time::timeout(FRAME_PATIENCE, self.position(&frame)).await
-            else {
-                continue;
-            };
-            reached += 1;
+        let frames = self.foreign_frames().await;
+        let reached = frames.len();
+        for frame in frames {
             let mut inner: Sight = self.call_in(Some(&frame), "look", args.clone()).await?;
             sight.foreign_frames += inner.foreign_frames;
             if (inner.count == 0 && inner.doubt.is_none() && inner.pending.is_none())
@@ -244,6 +240,17 @@ impl Page {
             sight.doubt = Some("the page has a frame of another origin that it cannot look into".into());
         }
         Ok(())
+    }
+
+    /// The frames that their parents' scripts cannot see into.
+    pub(super) async fn foreign_frames(&mut self) -> Vec<Frame> {
+        let mut foreign = Vec::new();
+        for frame in self.child_frames() {
+            if let Ok(Ok(FramePosition { foreign: true, .. })) = timeout(FRAME_PATIENCE, self.position(&frame)).await {
+                foreign.push(frame);
+            }
+        }
+        foreign
     }
 
     /// Checks that the frames around a match show it, and carries its point out to the tab.

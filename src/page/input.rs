@@ -50,27 +50,30 @@ impl Page {
     /// Events that come after a dialog has opened are not sent.
     pub(super) async fn input(&mut self, events: impl IntoIterator<Item = Input>) -> Result<(), PageError> {
         self.shared.state().acted = true;
-        // Chromium puts input ahead of the page's own tasks, which a person's pace would let run.
-        let batch = if self.engine() == EngineKind::Chromium { 1 } else { BATCH };
         let events: Vec<Input> = events.into_iter().collect();
-        let sending = async {
-            for events in events.chunks(batch) {
-                let session = self.session()?;
-                let send = |event: &Input| match event {
-                    Input::Mouse(params) => {
-                        self.context.connection.call(&session, "Input.dispatchMouseEvent", params.clone())
-                    }
-                    Input::Key(params) => {
-                        self.context.connection.call(&session, "Input.dispatchKeyEvent", params.clone())
-                    }
-                };
-                for reply in events.iter().map(send).collect::<Vec<_>>().into_iter().rev() {
-                    self.await_reply(reply, Duration::ZERO).await?;
-                }
-            }
-            Ok(())
+        let sent = match self.engine() {
+            EngineKind::Light => self.light_input(&events).await,
+            _ => self.send_input(&events).await,
         };
-        sending.await.or_else(PageError::unless_interrupted)
+        sent.or_else(PageError::unless_interrupted)
+    }
+
+    pub(super) async fn send_input(&self, events: &[Input]) -> Result<(), PageError> {
+        // Chromium puts input ahead of the page's own tasks, which a person's pace would let run.
+        for events in events.chunks(if self.engine() == EngineKind::Chromium { 1 } else { BATCH }) {
+            let session = self.session()?;
+            let send = |event: &Input| {
+                let (method, params) = match event {
+                    Input::Mouse(params) => ("Input.dispatchMouseEvent", params),
+                    Input::Key(params) => ("Input.dispatchKeyEvent", params),
+                };
+                self.context.connection.call(&session, method, params.clone())
+            };
+            for reply in events.iter().map(send).collect::<Vec<_>>().into_iter().rev() {
+                self.await_reply(reply, Duration::ZERO).await?;
+            }
+        }
+        Ok(())
     }
 
     pub(super) async fn finish_action(&mut self) -> Result<(), PageError> {

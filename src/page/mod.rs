@@ -10,8 +10,10 @@ mod events;
 mod find;
 mod input;
 mod keyboard;
+mod light;
 mod navigate;
 mod scripts;
+mod snapshot;
 mod state;
 mod storage;
 

@@ -8,36 +8,62 @@ use serde_json::{Map, Value, json};
 
 use super::state::Shared;
 use super::storage::Origin;
-use super::{Page, PageError};
+use super::{Page, PageError, light};
 use crate::config::{EngineKind, Viewport};
 use crate::engine::Reply;
 
+/// Joins files of `js/`, named without their extension.
 macro_rules! files {
-    ($($name:literal),+ $(,)?) => { concat!($(include_str!(concat!("js/", $name, ".js"))),+) };
+    ($($name:literal),+ $(,)?) => {
+        concat!($(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/page/js/", $name, ".js"))),+)
+    };
 }
+pub(super) use files;
 
 const COMMON: &str =
     files!["dom", "engine", "activity", "geometry", "text", "aria", "resolve", "aim", "look", "actions", "settings",];
 const SERVO: &str = files!["servo/engine"];
-const LIGHT: &str = files!["light/engine"];
 const ENTRY: &str = files!["entry"];
+
+/// Every document parses the script, so comments and indentation stay behind.
+fn without_comments(source: &str) -> String {
+    let is_doc = |line: &str| line.starts_with("/**") && line.find("*/").is_none_or(|end| end + 2 == line.len());
+    let is_comment = |line: &str| ["//", "* ", "*/"].iter().any(|mark| line.starts_with(mark)) || is_doc(line);
+    let code = source.lines().map(str::trim_start).filter(|line| !line.is_empty() && !is_comment(line));
+    code.collect::<Vec<_>>().join("
+")
+}
+
+/// The functions, classes and constants of the common files, as a list for an object literal or pattern.
+fn common_names() -> String {
+    let name = |line: &'static str| {
+        let declared = ["function ", "async function ", "class ", "const "].iter().find_map(|word| line.strip_prefix(word))?;
+        declared.split(['(', ' ']).find(|word| *word != "{")
+    };
+    COMMON.lines().filter_map(name).collect::<Vec<_>>().join(",")
+}
+
+/// Wraps a script that few documents need, so that it sees the common files' names, but for their `let` variables.
+pub(super) fn late(source: &str) -> String {
+    let (names, code) = (common_names(), without_comments(source));
+    format!("__airstep.extend(function (scope) {{ 'use strict'; const {{{names}}} = scope;
+{code}
+}});")
+}
 
 /// The files are joined into one function, so they share their top-level names and add only one global.
 pub(super) fn source(kind: EngineKind, named: bool) -> &'static str {
     fn join(engine: &str, named: bool) -> String {
-        let lines = [COMMON, engine, ENTRY].into_iter().flat_map(str::lines).map(str::trim_start);
-        // Every document parses this, so comments stay behind.
-        let is_comment = |line: &str| ["//", "* ", "*/"].iter().any(|mark| line.starts_with(mark)) || is_doc(line);
-        let code: Vec<_> = lines.filter(|line| !line.is_empty() && !is_comment(line)).collect();
-        format!("globalThis.__airstep || (function (engineNamed) {{ 'use strict';\n{}\n}})({named});", code.join("\n"))
-    }
-    fn is_doc(line: &str) -> bool {
-        line.starts_with("/**") && line.find("*/").is_none_or(|end| end + 2 == line.len())
+        let (names, code) = (common_names(), without_comments(&[COMMON, engine, ENTRY].concat()));
+        let scope = format!("const commonScope = () => ({{{names}}});");
+        format!("globalThis.__airstep || (function (engineNamed) {{ 'use strict'; {scope}
+{code}
+}})({named});")
     }
     static SOURCES: [LazyLock<String>; 4] = [
         LazyLock::new(|| join(SERVO, false)),
-        LazyLock::new(|| join(LIGHT, false)),
-        LazyLock::new(|| join(LIGHT, true)),
+        LazyLock::new(|| join(light::SCRIPT, false)),
+        LazyLock::new(|| join(light::SCRIPT, true)),
         LazyLock::new(|| join("", false)),
     ];
     &SOURCES[match kind {

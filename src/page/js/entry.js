@@ -2,6 +2,7 @@
 
 /** @param {string} method @param {object} args @param {number} refs */
 async function answer(method, args, refs) {
+  if (!commands[method]) return 'late';
   nextRef = Math.max(nextRef, refs);
   /** @type {object} */
   let outcome;
@@ -22,6 +23,9 @@ function ownValue(key) {
   return this[key];
 }
 
+/** Adds a script that was sent after the document started. @param {(scope: object) => void} script */
+const extend = (script) => script(commonScope());
+
 Object.defineProperty(window, '__airstep', {
-  value: Object.assign(answer, { pendingWork, isMoving, hasShadowRoots, watch, engine }),
+  value: Object.assign(answer, { pendingWork, isMoving, hasShadowRoots, watch, engine, extend }),
 });

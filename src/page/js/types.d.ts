@@ -91,4 +91,7 @@ interface Window {
 /** Whether the user asked for this engine by name. */
 declare const engineNamed: boolean;
 
+/** The top-level names of the common files. `scripts.rs` writes it. */
+declare function commonScope(): object;
+
 type Field = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
