@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use engines::{any_engine, engine, engines, engines_among};
-pub use project::{Project, Run, run};
+pub use project::{Project, Run, Started, run};
 pub use server::{Request, Server, Site};
 
 /// Reports that the running test leaves something out. With `AIRSTEP_TEST_NO_SKIPS=1` that fails it.

@@ -1,9 +1,13 @@
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::{env, fmt, fs};
 
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use serde_json::Value;
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
+
+use super::wait_until;
 
 /// What the binary needs in order to find the engines of this host.
 const INHERITED: [&str; 6] = [
@@ -56,6 +60,11 @@ impl Project {
         fs::read_to_string(self.path(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
     }
 
+    #[track_caller]
+    pub fn read_json(&self, path: &str) -> Value {
+        serde_json::from_str(&self.read(path)).unwrap()
+    }
+
     /// The real binary, in this folder, with a clean environment.
     pub fn command(&self, args: &[&str]) -> Command {
         let cache =
@@ -78,6 +87,13 @@ impl Project {
         run(&mut self.command(args))
     }
 
+    /// Starts the binary and leaves it running, with its stdout and stderr in files.
+    pub fn start(&self, args: &[&str]) -> Started {
+        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
+        let child = self.command(args).stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap()).spawn();
+        Started { child: child.unwrap(), stdout, stderr }
+    }
+
     /// Runs `airstep test ARGS` and reads its JSON report into [`Run::report`].
     pub fn test(&self, args: &[&str]) -> Run {
         let folder = tempfile::tempdir_in(self.root.path()).unwrap();
@@ -94,6 +110,53 @@ pub fn run(command: &mut Command) -> Run {
     command.output().unwrap().into()
 }
 
+/// A run that is still going. Dropping it kills it.
+pub struct Started {
+    child: Child,
+    stdout: NamedTempFile,
+    stderr: NamedTempFile,
+}
+
+impl Started {
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill(Pid::from_raw(self.id().cast_signed()), signal).unwrap();
+    }
+
+    /// Waits until stdout and stderr together hold `text` this many times.
+    #[track_caller]
+    pub fn wait_for(&self, text: &str, times: usize) {
+        wait_until(&format!("it has printed {text:?} {times} times"), || {
+            let run = self.so_far(None);
+            (run.stdout + &run.stderr).matches(text).count() >= times
+        });
+    }
+
+    #[track_caller]
+    pub fn finish(mut self) -> Run {
+        wait_until("it ends", || self.child.try_wait().unwrap().is_some());
+        let code = self.child.wait().unwrap().code();
+        self.so_far(code)
+    }
+
+    fn so_far(&self, code: Option<i32>) -> Run {
+        Run::new(code, &fs::read(&self.stdout).unwrap(), &fs::read(&self.stderr).unwrap())
+    }
+}
+
+impl Drop for Started {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("{}", self.so_far(None));
+        }
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
 /// A finished run of the binary. Its checks chain, and show the whole output when they fail.
 pub struct Run {
     /// `None` when a signal ended it.
@@ -105,6 +168,11 @@ pub struct Run {
 }
 
 impl Run {
+    fn new(code: Option<i32>, stdout: &[u8], stderr: &[u8]) -> Self {
+        let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+        Self { code, stdout, stderr, report: Value::Null }
+    }
+
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert!(self.code == Some(code), "expected exit {code}, got {self}");
@@ -149,13 +217,7 @@ impl Run {
 
 impl From<Output> for Run {
     fn from(output: Output) -> Self {
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self {
-            code: output.status.code(),
-            stdout: text(&output.stdout),
-            stderr: text(&output.stderr),
-            report: Value::Null,
-        }
+        Self::new(output.status.code(), &output.stdout, &output.stderr)
     }
 }
 

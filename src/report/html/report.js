@@ -180,7 +180,14 @@ function attemptView(attempt) {
     const rows = steps.map((step, index) => stepView(step, `${index + 1}`, attempt.durationMs || 1));
     return rows.length > 0 && el("section", "", el("h3", "", heading), el("div", "steps", rows));
   });
-  return el("div", "", attempt.problem && problemView(attempt.problem), sections);
+  const culprit = attempt.steps.find(wentWrong);
+  // In a long flow the failure lies far below.
+  const jump = () => view.querySelector(".steps .problem:not(.warned)")?.scrollIntoView({ block: "center" });
+  const lead =
+    culprit &&
+    el("button", { className: `lead ${culprit.status}`, onclick: jump }, el("b", "", culprit.title), " ", reasonOf(culprit)?.split("\n")[0], " ↓");
+  const view = el("div", "", lead, attempt.problem && problemView(attempt.problem), sections);
+  return view;
 }
 
 /**
