@@ -1,6 +1,150 @@
-#[derive(clap::Args)]
-pub struct Args {}
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
-pub async fn run(_args: Args) -> super::Outcome {
-    Err("`test` is not built yet".into())
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use crate::config::{EngineChoice, ReportFormat, Viewport, assignment};
+use crate::flow::Tags;
+use crate::report::Shard;
+use crate::suite;
+
+/// `npm` and `timeout` pass on a signal that their process group got too, so one Ctrl-C can arrive twice.
+const REPEAT_GRACE: Duration = Duration::from_millis(500);
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Exit codes: 0 all passed, 1 a flow failed, 2 the run could not be made, 3 a flow is undecided."
+)]
+pub struct Args {
+    /// Flow files or folders [default: the flows of the config]
+    paths: Vec<PathBuf>,
+    /// The config file [default: config.yaml in the folder given]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// One of the config's `environments`
+    #[arg(long, value_name = "NAME")]
+    env_set: Option<String>,
+    /// Set a variable; may be repeated
+    #[arg(short, long, value_name = "NAME=VALUE", value_parser = assignment)]
+    env: Vec<(String, String)>,
+    /// Run only flows with one of these tags
+    #[arg(long, value_name = "TAGS", value_delimiter = ',')]
+    include_tags: Vec<String>,
+    /// Leave out flows with any of these tags
+    #[arg(long, value_name = "TAGS", value_delimiter = ',')]
+    exclude_tags: Vec<String>,
+
+    /// How many flows run at once [default: by cores, memory and engine]
+    #[arg(long, value_name = "N", help_heading = "Running")]
+    workers: Option<NonZeroUsize>,
+    /// Run part I of N, counted from 1
+    #[arg(long, value_name = "I/N", help_heading = "Running")]
+    shard: Option<Shard>,
+    /// Run a failed flow again, up to N times; a pass then counts as flaky
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Running")]
+    retries: u32,
+    /// How long a step waits for its element
+    #[arg(long, value_name = "MS", help_heading = "Running")]
+    timeout: Option<u32>,
+    /// Run again after each edit
+    #[arg(long, help_heading = "Running")]
+    watch: bool,
+
+    /// auto, servo, light or chromium [default: the config's, else RUNNER_ENGINE, else auto]
+    #[arg(long, visible_alias = "browser", value_name = "ENGINE", help_heading = "Browser")]
+    engine: Option<EngineChoice>,
+    /// Use a browser that is already running
+    #[arg(long, value_name = "URL", env = "RUNNER_CDP_URL", hide_env_values = true, help_heading = "Browser")]
+    cdp_url: Option<String>,
+    /// The size of the window [default: 1280x800]
+    #[arg(long, visible_alias = "screen-size", value_name = "WxH", help_heading = "Browser")]
+    viewport: Option<Viewport>,
+    /// What the flows drive; only web is built
+    #[arg(short = 'p', long, visible_alias = "platform", value_name = "DRIVER", help_heading = "Browser")]
+    driver: Option<String>,
+    /// Accepted for Maestro's sake; engines never show a window
+    #[arg(long, help_heading = "Browser")]
+    headless: bool,
+
+    /// junit, json or html; several with commas
+    #[arg(long, visible_alias = "format", value_name = "FORMAT", value_delimiter = ',', help_heading = "Output")]
+    report: Vec<ReportFormat>,
+    /// The report's file or folder, or - for stdout [default: report.xml, .json or .html]
+    #[arg(long, value_name = "PATH", help_heading = "Output")]
+    output: Option<PathBuf>,
+    /// The folder for screenshots and recordings [default: airstep-output]
+    #[arg(long, value_name = "DIR", help_heading = "Output")]
+    test_output_dir: Option<PathBuf>,
+    /// Print a line for each step
+    #[arg(short, long, help_heading = "Output")]
+    verbose: bool,
+
+    #[arg(long, alias = "udid", hide = true)]
+    device: Option<String>,
+    #[arg(long, hide = true)]
+    analyze: bool,
+    #[arg(long, hide = true)]
+    grid: bool,
+}
+
+impl Args {
+    fn refuse_unbuilt(&self) -> Result<(), String> {
+        let driver = self.driver.as_deref().unwrap_or("web").to_lowercase();
+        let (flag, instead) = match driver.split(':').next() {
+            Some("android" | "ios" | "app") => (format!("--driver {driver}"), "only web flows run"),
+            _ if driver != "web" => return Err(format!("`{driver}` is not a driver; use web")),
+            _ if self.device.is_some() => ("--device".into(), "only web flows run"),
+            _ if self.analyze => ("--analyze".into(), "`--report html` shows the evidence of each failure"),
+            _ if self.grid => ("--grid".into(), "spread flows over machines with `--shard I/N`"),
+            _ => return Ok(()),
+        };
+        Err(format!("`{flag}` is not built yet; {instead}"))
+    }
+}
+
+pub async fn run(args: Args) -> super::Outcome {
+    args.refuse_unbuilt()?;
+    // CI scripts pass `--include-tags "$TAGS"`, which may be empty.
+    let named = |tags: Vec<String>| tags.into_iter().filter(|tag| !tag.trim().is_empty()).collect();
+    let options = suite::Options {
+        paths: args.paths,
+        config: args.config,
+        env_set: args.env_set,
+        variables: args.env,
+        tags: Tags { include: named(args.include_tags), exclude: named(args.exclude_tags) },
+        formats: args.report,
+        report_path: args.output,
+        output_folder: args.test_output_dir,
+        engine: args.engine,
+        cdp_url: args.cdp_url.filter(|url| !url.is_empty()),
+        viewport: args.viewport,
+        timeout: args.timeout.map(|ms| Duration::from_millis(ms.into())),
+        workers: args.workers,
+        shard: args.shard,
+        retries: args.retries,
+        watch: args.watch,
+        verbose: args.verbose,
+    };
+    Ok(ExitCode::from(suite::test(options, cancel_on_signal()?).await))
+}
+
+/// The first Ctrl-C or SIGTERM cancels the token, and a later one exits at once.
+fn cancel_on_signal() -> std::io::Result<CancellationToken> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let cancel = CancellationToken::new();
+    let token = cancel.clone();
+    tokio::spawn(async move {
+        let mut first = None;
+        loop {
+            tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+            cancel.cancel();
+            if first.get_or_insert_with(Instant::now).elapsed() > REPEAT_GRACE {
+                std::process::exit(suite::NOT_RUN.into());
+            }
+        }
+    });
+    Ok(token)
 }

@@ -1,1 +1,204 @@
-//! Runs many flows.
+//! Runs many flows: `airstep test`.
+
+mod output;
+mod project;
+mod runner;
+mod schedule;
+mod server;
+mod watch;
+
+use std::collections::HashSet;
+use std::io;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use tokio_util::sync::CancellationToken;
+
+use crate::config::{EngineChoice, EngineKind, Fence, ReportFormat, Viewport};
+use crate::engine::host::capacity;
+use crate::engine::{Browsers, EngineError};
+use crate::flow::{Diagnostics, Tags};
+use crate::guard::{Network, SettingError};
+use crate::report::{self, Console, Report, ReportError, Shard};
+use crate::secrets::Secrets;
+use crate::session;
+use project::Project;
+use runner::Runner;
+use schedule::Job;
+use server::{Server, ServerError};
+use watch::Watch;
+
+/// The exit code of a run that could not be made.
+pub const NOT_RUN: u8 = 2;
+
+/// What the command line asks for. The config fills in what is `None` or empty.
+pub struct Options {
+    pub paths: Vec<PathBuf>,
+    pub config: Option<PathBuf>,
+    pub env_set: Option<String>,
+    pub variables: Vec<(String, String)>,
+    pub tags: Tags,
+    pub formats: Vec<ReportFormat>,
+    pub report_path: Option<PathBuf>,
+    pub output_folder: Option<PathBuf>,
+    pub engine: Option<EngineChoice>,
+    pub cdp_url: Option<String>,
+    pub viewport: Option<Viewport>,
+    pub timeout: Option<Duration>,
+    pub workers: Option<NonZeroUsize>,
+    pub shard: Option<Shard>,
+    pub retries: u32,
+    pub watch: bool,
+    pub verbose: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SuiteError {
+    #[error(transparent)]
+    Invalid(#[from] Diagnostics),
+    #[error("RUNNER_ENGINE: {0}")]
+    EngineVariable(String),
+    #[error("{0} uses AI commands, which this airstep cannot run yet; leave it out with a tag")]
+    NeedsModel(PathBuf),
+    #[error("cannot write to the output folder {path}: {source}; choose another with --test-output-dir")]
+    Output { path: PathBuf, source: io::Error },
+    #[error("cannot watch for edits: {0}")]
+    Watch(#[from] notify::Error),
+    #[error("interrupted before any flow ran")]
+    Interrupted,
+    #[error(transparent)]
+    Network(#[from] SettingError),
+    #[error(transparent)]
+    Engine(#[from] EngineError),
+    #[error(transparent)]
+    Server(#[from] ServerError),
+    #[error(transparent)]
+    Report(#[from] ReportError),
+}
+
+/// Runs the flows, prints what happens and returns the exit code. `cancel` ends the run with its reports written.
+pub async fn test(options: Options, cancel: CancellationToken) -> u8 {
+    let secrets = Secrets::default();
+    let network = match Network::from_env() {
+        Ok(network) => network,
+        Err(error) => return complain(&error.into(), &secrets),
+    };
+    let browsers = Browsers::new(network.clone(), options.cdp_url.clone());
+    let mut suite = Suite { options, cancel, secrets, network, browsers, server: None };
+    let outcome = if suite.options.watch { suite.watch().await } else { suite.once().await };
+    tokio::join!(suite.browsers.shutdown(), Server::stop_any(suite.server));
+    outcome.unwrap_or_else(|error| complain(&error, &suite.secrets))
+}
+
+fn complain(error: &SuiteError, secrets: &Secrets) -> u8 {
+    match error {
+        SuiteError::Invalid(diagnostics) => show(diagnostics, secrets),
+        other => anstream::eprintln!("error: {}", secrets.redact(&other.to_string())),
+    }
+    NOT_RUN
+}
+
+/// Source excerpts may quote a secret, and colour codes could split it.
+fn show(diagnostics: &Diagnostics, secrets: &Secrets) {
+    let styled = diagnostics.styled();
+    let plain = anstream::adapter::strip_str(&styled).to_string();
+    let redacted = secrets.redact(&plain);
+    anstream::eprint!("{}", if redacted == plain { &styled } else { redacted.as_ref() });
+}
+
+/// What outlives one run under `--watch`.
+struct Suite {
+    options: Options,
+    cancel: CancellationToken,
+    secrets: Secrets,
+    network: Network,
+    browsers: Arc<Browsers>,
+    server: Option<Server>,
+}
+
+impl Suite {
+    async fn once(&mut self) -> Result<u8, SuiteError> {
+        let project = Project::load(&self.options, &self.secrets)?;
+        self.run(&project, schedule::jobs(&project.plan, self.options.shard)).await
+    }
+
+    async fn watch(&mut self) -> Result<u8, SuiteError> {
+        let mut watch = Watch::new(&[&self.options.paths[..], self.options.config.as_slice()].concat())?;
+        // `None` while some flows may not have run since their last edit.
+        let mut edited: Option<HashSet<PathBuf>> = None;
+        loop {
+            let outcome = match Project::load(&self.options, &self.secrets) {
+                Ok(project) => {
+                    watch.follow(&project)?;
+                    let mut jobs = schedule::jobs(&project.plan, self.options.shard);
+                    edited.iter().for_each(|edited| watch::narrow(&mut jobs, edited));
+                    self.run(&project, jobs).await
+                }
+                Err(error) => Err(error),
+            };
+            let ran = outcome.is_ok();
+            let code = outcome.unwrap_or_else(|error| complain(&error, &self.secrets));
+            if !self.cancel.is_cancelled() {
+                anstream::eprintln!("Watching for edits. Ctrl-C quits.\n");
+            }
+            let Some(edits) = self.cancel.run_until_cancelled(watch.edits()).await else { return Ok(code) };
+            edited = Some(edits?).filter(|_| ran);
+        }
+    }
+
+    async fn run(&mut self, project: &Project, jobs: Vec<Job>) -> Result<u8, SuiteError> {
+        project.check(&self.secrets)?;
+        let (started_at, clock) = (Timestamp::now(), Instant::now());
+        let prepared = self.cancel.clone().run_until_cancelled_owned(self.prepare(project, &jobs)).await;
+        let engine = prepared.ok_or(SuiteError::Interrupted)??;
+
+        let (options, settings) = (&self.options, &project.config.settings);
+        let mut variables = project.variables.clone();
+        self.server.iter().for_each(|server| variables.set_base(&server.base));
+        let runner = Arc::new(Runner {
+            session: session::Options {
+                engine: project.engine,
+                viewport: options.viewport.or(settings.viewport).unwrap_or_default(),
+                timeout: options.timeout.or(settings.timeout),
+                output: project.output.path().into(),
+                variables: Arc::new(variables),
+                secrets: self.secrets.clone(),
+                network: self.network.clone(),
+                browsers: self.browsers.clone(),
+                fence: Fence::default(),
+                shard_index: options.shard.map_or(0, |shard| shard.index - 1),
+                cancel: self.cancel.clone(),
+            },
+            console: Console::new(jobs.len(), options.verbose, &project.reports),
+            retries: options.retries,
+            workers: options.workers.map_or_else(|| schedule::default_workers(engine, capacity()), usize::from),
+            continue_on_failure: settings.execution_order.continue_on_failure,
+        });
+        let flows = runner.run_all(jobs).await;
+
+        let shard = options.shard.map(|shard| schedule::identify(&project.plan, shard));
+        let report = Report { started_at, duration_ms: clock.elapsed().as_secs_f64() * 1000.0, shard, flows };
+        report::publish(&report, &project.reports, &runner.console)?;
+        Ok(report.tally().exit_code())
+    }
+
+    /// Starts the app and, if any flow needs one, the engine, side by side.
+    async fn prepare(&mut self, project: &Project, jobs: &[Job]) -> Result<Option<EngineKind>, SuiteError> {
+        let engine = async {
+            let needed = jobs.iter().any(|job| job.flow.needs_screen);
+            Ok::<_, SuiteError>(if needed { Some(self.browsers.prepare(project.engine).await?) } else { None })
+        };
+        let wanted = project.config.settings.web_server.as_ref().filter(|_| !jobs.is_empty());
+        let server = async {
+            Server::stop_any(self.server.take_if(|server| !wanted.is_some_and(|wanted| server.serves(wanted)))).await;
+            if let (Some(wanted), None) = (wanted, &self.server) {
+                self.server = Some(Server::start(wanted, project.config.folder(), &self.network).await?);
+            }
+            Ok(())
+        };
+        Ok(tokio::try_join!(engine, server)?.0)
+    }
+}
