@@ -22,7 +22,10 @@ pub(super) use files;
 
 const COMMON: &str =
     files!["dom", "engine", "activity", "geometry", "text", "aria", "resolve", "aim", "look", "actions", "settings",];
-const SERVO: &str = files!["servo/engine"];
+const SERVO: &str = files![
+    "shims/defaults", "shims/typing", "shims/controls", "shims/focus", "shims/layers",
+    "servo/engine", "servo/apis", "servo/animations", "servo/drag", "servo/doubts",
+];
 const ENTRY: &str = files!["entry"];
 
 /// Every document parses the script, so comments and indentation stay behind.

@@ -61,6 +61,9 @@ const engine = {
   /** False spares the search for hidden matches that `doubt` might apply to. */
   mayDoubt: () => false,
 
+  /** Makes a pseudo-class match an element or not, for shims. @type {(element: Element, state: string, on: boolean) => void} */
+  setState() {},
+
   /** Work of the engine's shims that a step must wait for. @returns {string | undefined} */
   busy: () => undefined,
 };

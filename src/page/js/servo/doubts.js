@@ -1,0 +1,122 @@
+// Where Servo still differs from Chromium, and whether that bears on an element.
+
+/**
+ * Declarations that Servo drops, and the aspects of an element and its contents that each may change.
+ * @type {[RegExp, Aspect[]][]}
+ */
+const CSS_GAPS = [
+  [/^content-visibility:\s*hidden/, ['shown', 'reach', 'place']],
+  [/^interactivity:\s*inert/, ['reach', 'keys']],
+  [/^contain:.*\b(strict|size)\b/, ['shown', 'reach', 'place']],
+  [/^contain:.*\b(paint|content|layout)\b/, ['reach']],
+  [/^(position-anchor|position-area|offset-path):(?!\s*none)|\banchor(-size)?\(/, ['reach', 'place']],
+  [/^clip-path:/, ['reach']],
+  [/^zoom:(?!\s*(1|100%|normal)\s*(;|!|$))/, ['place']],
+  [/^grid[\w-]*:.*\bsubgrid\b|^writing-mode:\s*(vertical|sideways)|^field-sizing:\s*content/, ['place']],
+  [/^(-webkit-)?line-clamp:\s*\d/, ['place']],
+];
+/** Selectors that Chromium knows and Servo does not, and what they match whatever that part means. */
+const SELECTOR_GAPS = /:(dir\([^)]*\)|host-context\([^)]*\)|-webkit-any\([^)]*\)|has-slotted|target-current)/g;
+
+/** @type {{ selector: string, text: string, aspects: Aspect[] }[]} */
+const droppedRules = [];
+let droppedSeen = 0;
+/** A feature that the page asked for and did not get. @type {string | undefined} */
+let lackedFeature;
+
+function readDroppedCss() {
+  /** @type {[string[], string][]} */
+  const dropped = JSON.parse(servoNative('droppedCss', document, String(droppedSeen)) ?? '[]');
+  droppedSeen += dropped.length;
+  for (const [selectors, written] of dropped) {
+    const text = normalize(written).replace(/\s*[;{].*/, '');
+    // The engine lists nested selectors from the innermost outwards.
+    const nested = selectors.reduceRight((outer, inner) => (outer ? inner.replaceAll('&', `:is(${outer})`) : inner), '');
+    const aspects = CSS_GAPS.find(([pattern]) => pattern.test(text))?.[1];
+    if (nested && aspects) droppedRules.push({ selector: nested, text, aspects });
+    const loose = nested ? text : text.replace(/:dir\(ltr\)/g, ':where(*)').replace(/:dir\(rtl\)/g, ':where([dir=rtl], [dir=rtl] *)').replace(SELECTOR_GAPS, ':where(*)');
+    if (loose !== text) droppedRules.push({ selector: loose, text, aspects: ['shown'] });
+  }
+  return droppedRules;
+}
+
+/** @param {Element} element @param {string} selector */
+function mayMatch(element, selector) {
+  try {
+    return element.matches(selector);
+  } catch {
+    return false;
+  }
+}
+
+/** @param {Element} element @param {Aspect} aspect */
+function droppedCssOn(element, aspect) {
+  const rules = readDroppedCss().filter(({ aspects }) => aspects.includes(aspect));
+  for (const outer of lineage(element)) {
+    const inline = outer.getAttribute('style')?.split(';').map(normalize) ?? [];
+    const own = inline.find((text) => CSS_GAPS.some(([pattern, aspects]) => aspects.includes(aspect) && pattern.test(text) && !CSS.supports(text)));
+    const text = own ?? rules.find(({ selector }) => mayMatch(outer, selector))?.text;
+    // Containment changes nothing for what lies within the container anyway.
+    if (text && !(/^contain:/.test(text) && isContained(element, outer, text))) return `it ignores \`${text}\` on ${tagOf(outer)}`;
+  }
+  return undefined;
+}
+
+/** @param {Element} element @param {Element} container @param {string} text */
+function isContained(element, container, text) {
+  const [inner, outer] = [boxOf(element), boxOf(container)];
+  const [x, y] = [inner.left + inner.width / 2, inner.top + inner.height / 2];
+  const style = getComputedStyle(container);
+  const sized = !/strict|size/.test(text) || style.overflowY !== 'visible' || style.position === 'absolute' || /height/.test(container.getAttribute('style') ?? '');
+  return sized && (!inner.width || (x >= outer.left && x <= outer.right && y >= outer.top && y <= outer.bottom));
+}
+
+/** Something that Chromium would place elsewhere, and so perhaps over the target. @param {Element} target */
+function misplacedLayer(target) {
+  const anchored = readDroppedCss().filter(({ text }) => /anchor|position-area/.test(text));
+  for (const { selector, text } of anchored) {
+    const layer = queryAll('*').find((one) => mayMatch(one, selector) && !holds(one, target) && isShown(one) && engine.style(one, 'pointer-events') !== 'none');
+    if (layer) return `it ignores \`${text}\` on ${tagOf(layer)}, which may cover the element`;
+  }
+  return undefined;
+}
+
+/** @param {Element} element */
+function undrawnAnimation(element) {
+  const moves = /transform|translate|scale|rotate|top|left|right|bottom|width|height|margin|visibility|display|clip/i;
+  const running = [...scriptedAnimations].find(({ effect, playState, left }) => {
+    const lasting = playState === 'paused' || (playState === 'running' && left > 1000);
+    return lasting && effect?.target && holds(effect.target, element) && effect.getKeyframes().some((frame) => moves.test(Object.keys(frame).join()));
+  });
+  return running && 'it does not draw the frames of a scripted animation that moves the element';
+}
+
+engine.mayDoubt = () => true;
+
+engine.doubt = (element, aspect, { failing, cover }) => {
+  if (aspect === 'page') return failing ? lackedFeature : undefined;
+  if (aspect === 'keys') {
+    if (is(element, 'input') && /^(date|datetime-local|month|time|week)$/.test(element.type)) return `its <input type=${element.type}> takes keys unlike Chromium's`;
+    return droppedCssOn(element, aspect);
+  }
+  const drawing = element.parentElement?.closest('svg');
+  if (drawing && isShown(drawing)) return 'it gives no boxes to the shapes and text inside an <svg>';
+  if (aspect === 'reach' && element.matches('svg:has(a, [onclick])')) return 'it sends no clicks to the shapes inside an <svg>';
+  const dropped = droppedCssOn(element, aspect) ?? (cover && (droppedCssOn(cover, 'place') ?? droppedCssOn(cover, 'reach') ?? droppedCssOn(element, 'place')));
+  return dropped ?? undrawnAnimation(element) ?? (aspect === 'reach' && !failing ? misplacedLayer(element) : undefined);
+};
+
+const { getContext } = HTMLCanvasElement.prototype;
+HTMLCanvasElement.prototype.getContext = /** @type {any} */ (
+  /** @this {HTMLCanvasElement} @param {[string]} args */
+  function (...args) {
+    if (/webg/.test(args[0])) lackedFeature = 'the page asks for WebGL, which it lacks';
+    return getContext.apply(this, args);
+  }
+);
+
+const { play } = HTMLMediaElement.prototype;
+HTMLMediaElement.prototype.play = function () {
+  lackedFeature = 'the page plays sound or video, which it cannot';
+  return play.call(this);
+};
