@@ -58,3 +58,32 @@ pub(super) fn ruleset(located: &Located, scratch: &Path) -> Result<Option<OwnedF
         ))?;
     Ok(ruleset.into())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::super::locate::Support;
+    use super::super::{Launch, Origin, Process};
+    use super::*;
+    use crate::config::EngineKind;
+
+    #[tokio::test]
+    async fn a_confined_program_reads_and_writes_only_its_scratch_folder() {
+        if !landlock_available() {
+            return eprintln!("this kernel has no Landlock");
+        }
+        let outside = tempfile::tempdir().unwrap();
+        std::fs::write(outside.path().join("secret"), "leaked\n").unwrap();
+        let script = r#"read line <"$0/secret" && echo $line; echo >"$0/new" && echo escaped; echo >own && echo kept"#;
+        for confined in [true, false] {
+            let support = Arc::new(Support { confined, ..Support::default() });
+            let shell = Located { kind: EngineKind::Servo, program: "/bin/sh".into(), origin: Origin::Built, support };
+            let mut launch = Launch::new().unwrap();
+            launch.args(["-c", script]).arg(outside.path());
+            let process = Process::spawn(&shell, launch).unwrap();
+            let output = process.exited().await.output;
+            assert_eq!(["leaked", "escaped", "kept"].map(|word| output.contains(word)), [!confined, !confined, true]);
+        }
+    }
+}

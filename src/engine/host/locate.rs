@@ -145,7 +145,7 @@ pub(super) struct Support {
     pub in_memory: Vec<InMemory>,
     /// A wrapper script may need any file and the user's `PATH`, and Chromium has a sandbox of its own.
     pub confined: bool,
-    _entries: Vec<Entry>,
+    pub _entries: Vec<Entry>,
 }
 
 impl Located {
