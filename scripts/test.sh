@@ -33,7 +33,7 @@ start_postgres() {
 }
 
 say tools
-install_packages chromium-headless-shell fonts-liberation2 postgresql shellcheck strace ||
+install_packages chromium-headless-shell fonts-liberation2 iproute2 libnss3-tools postgresql shellcheck strace ||
   echo "the tests that need them will be skipped" >&2
 install_node_modules
 [ -n "${AIRSTEP_TEST_POSTGRES:-}" ] || start_postgres

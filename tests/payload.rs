@@ -208,6 +208,16 @@ fn licenses_and_the_bill_of_materials_cover_every_part() {
 }
 
 #[test]
+fn doctor_tries_each_engine_and_fails_for_one_that_does_not_work() {
+    let result = Project::new().run(&["doctor"]);
+    for engine in engines() {
+        assert!(result.stdout.contains(&format!("{engine:<10}ok")), "{result}");
+    }
+    let broken = Project::new().env("RUNNER_LIGHTPANDA_PATH", "/bin/false").run(&["doctor"]);
+    broken.exits(1).says("light     FAILED").says("exited with code 1");
+}
+
+#[test]
 fn a_wrong_override_is_an_error_and_never_a_fallback() {
     let example = repo("examples/sign-in.flow.yaml");
     for (variable, path, problem) in [

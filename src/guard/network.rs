@@ -62,6 +62,17 @@ impl Network {
     pub fn roots_pem(&self) -> &[u8] {
         self.roots.pem()
     }
+
+    /// Only the roots of `RUNNER_CA_CERT`, as DER.
+    pub fn extra_roots(&self) -> Vec<Vec<u8>> {
+        self.roots.extra.iter().map(|root| root.to_vec()).collect()
+    }
+
+    /// One line for `doctor`, with no credentials.
+    pub fn describe(&self) -> String {
+        let guard = if self.rules.is_lifted() { "LIFTED by RUNNER_ALLOW_ANY_TARGET" } else { "on" };
+        format!("address guard {guard}; {}; {} extra CA roots", self.proxies.describe(), self.roots.extra.len())
+    }
 }
 
 fn parse_ranges(text: &str) -> Result<Vec<IpNet>, SettingError> {

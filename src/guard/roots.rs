@@ -23,7 +23,7 @@ const HOST_BUNDLES: [&str; 4] = [
 
 #[derive(Debug)]
 pub(super) struct Roots {
-    extra: Vec<CertificateDer<'static>>,
+    pub extra: Vec<CertificateDer<'static>>,
     host_file: Option<PathBuf>,
     host_folders: Option<String>,
     provider: Arc<CryptoProvider>,

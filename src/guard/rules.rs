@@ -66,6 +66,10 @@ impl Rules {
         Self { ranges: Vec::new() }
     }
 
+    pub fn is_lifted(&self) -> bool {
+        self.ranges.is_empty()
+    }
+
     /// Checks what can be known without a name lookup.
     pub fn check_url(&self, url: &Url) -> Result<(), Refusal> {
         match (url.scheme(), url.host()) {
@@ -80,7 +84,7 @@ impl Rules {
             Host::Ipv6(address) => self.check_address((*address).into()),
             Host::Domain(name) => {
                 let name = name.as_ref().trim_end_matches('.');
-                if !self.ranges.is_empty() && METADATA_NAMES.contains(&name) {
+                if !self.is_lifted() && METADATA_NAMES.contains(&name) {
                     return Err(Refusal::Metadata(name.to_owned()));
                 }
                 Ok(())

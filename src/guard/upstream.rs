@@ -61,6 +61,13 @@ impl UserProxies {
         })
     }
 
+    pub fn describe(&self) -> String {
+        let [http, https] = [&self.http, &self.https].map(|proxy| {
+            proxy.as_ref().map_or("direct".into(), |proxy| format!("through {} ({})", proxy.name(), proxy.variable))
+        });
+        format!("http {http}, https {https}")
+    }
+
     /// The proxy to reach `url` through. As in Chromium, loopback is always reached directly.
     pub fn for_url(&self, url: &Url) -> Result<Option<&UserProxy>, Refusal> {
         let proxy = if url.scheme() == "https" { &self.https } else { &self.http };

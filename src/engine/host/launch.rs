@@ -14,11 +14,18 @@ pub struct Launch {
     pub(super) args: Vec<OsString>,
     pub(super) env: Vec<(OsString, OsString)>,
     pub(super) control_pipe: bool,
+    pub(super) extra_roots: Vec<Vec<u8>>,
 }
 
 impl Launch {
     pub fn new() -> Result<Self, HostError> {
-        Ok(Self { scratch: Scratch::new()?, args: Vec::new(), env: Vec::new(), control_pipe: false })
+        Ok(Self {
+            scratch: Scratch::new()?,
+            args: Vec::new(),
+            env: Vec::new(),
+            control_pipe: false,
+            extra_roots: Vec::new(),
+        })
     }
 
     /// The only folder that the engine may write to. It is removed with the process.
@@ -51,7 +58,7 @@ impl Launch {
         let path = self.scratch().join("roots.pem");
         std::fs::write(&path, network.roots_pem())
             .map_err(|source| HostError::Scratch { path: path.clone(), source })?;
-        self.env("SSL_CERT_FILE", &path);
+        self.env("SSL_CERT_FILE", &path).extra_roots = network.extra_roots();
         Ok(path)
     }
 }

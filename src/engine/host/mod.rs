@@ -4,6 +4,7 @@ mod capacity;
 mod confine;
 mod launch;
 mod locate;
+mod nss;
 mod process;
 mod scratch;
 mod watch;

@@ -19,7 +19,8 @@ use tokio::sync::watch;
 
 use super::scratch::Scratch;
 use super::watch::memory_cap;
-use super::{Ending, Exit, HostError, Launch, Located, confine};
+use super::{Ending, Exit, HostError, Launch, Located, confine, nss};
+use crate::config::EngineKind;
 
 const COMMANDS_FD: RawFd = 3;
 const REPLIES_FD: RawFd = 4;
@@ -50,6 +51,9 @@ impl Process {
     }
 
     fn try_spawn(located: &Located, launch: Launch, memory_cap: u64) -> io::Result<Self> {
+        if located.kind == EngineKind::Chromium {
+            nss::trust(launch.scratch(), &launch.extra_roots)?;
+        }
         let mut command = command(located, launch.scratch())?;
         command.args(&launch.args).current_dir(launch.scratch()).env_clear();
         command.envs(environment(located, launch.scratch())).envs(launch.env.iter().cloned());
