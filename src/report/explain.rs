@@ -20,9 +20,9 @@ pub fn failures(result: &FlowResult) -> Vec<Failure<'_>> {
     let mut number = 0;
     for step in &result.steps {
         number += usize::from(step.phase == Phase::Commands);
-        let trail: Vec<_> =
-            std::iter::successors(Some(step).filter(|step| went_wrong(step)), |step| culprit(step)).collect();
-        if let Some(problem) = trail.iter().rev().find_map(|step| step.problem.as_ref()) {
+        if went_wrong(step)
+            && let Some((trail, problem)) = trace(step)
+        {
             let place = match step.phase {
                 Phase::Before => "start hook".to_owned(),
                 Phase::Commands => format!("step {number}"),
@@ -35,6 +35,13 @@ pub fn failures(result: &FlowResult) -> Vec<Failure<'_>> {
     found
 }
 
+/// The steps from this one down to the one at fault, and the problem.
+fn trace(step: &StepResult) -> Option<(Vec<&StepResult>, &Problem)> {
+    let trail: Vec<_> = std::iter::successors(Some(step), |step| culprit(step)).collect();
+    let problem = trail.iter().rev().find_map(|step| step.problem.as_ref())?;
+    Some((trail, problem))
+}
+
 fn went_wrong(step: &StepResult) -> bool {
     matches!(step.status, StepStatus::Failed | StepStatus::Undecided | StepStatus::Error)
 }
@@ -45,7 +52,7 @@ fn culprit(block: &StepResult) -> Option<&StepResult> {
     if block.command == "retry" { failed.next_back() } else { failed.next() }
 }
 
-pub fn position(location: &Location) -> String {
+fn position(location: &Location) -> String {
     one_line(&format!("{}:{}:{}", location.path.display(), location.line, location.column))
 }
 
@@ -53,11 +60,9 @@ impl Failure<'_> {
     /// The step and the first line of the message.
     pub fn headline(&self) -> String {
         let message = one_line(self.problem.message.lines().next().unwrap_or_default());
-        self.trail.last().map_or(message.clone(), |step| format!("{}: {message}", self.step(step)))
-    }
-
-    fn step(&self, step: &StepResult) -> String {
-        format!("{}, {}", self.place, one_line(&step.title))
+        self.trail
+            .last()
+            .map_or(message.clone(), |step| format!("{} ({}): {message}", self.place, one_line(&step.title)))
     }
 
     /// The whole account, safe to print.
@@ -98,6 +103,6 @@ pub fn account(result: &FlowResult) -> Vec<String> {
 }
 
 pub fn warning(step: &StepResult) -> String {
-    let message = step.problem.as_ref().and_then(|problem| problem.message.lines().next()).unwrap_or_default();
-    one_line(&format!("warning: optional {}: {message} ({})", step.title, position(&step.location)))
+    let message = trace(step).and_then(|(_, problem)| problem.message.lines().next()).unwrap_or_default();
+    one_line(&format!("warning at {} ({}): {message}", position(&step.location), step.title))
 }

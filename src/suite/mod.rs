@@ -25,10 +25,11 @@ use crate::guard::{Network, SettingError};
 use crate::report::{self, Console, Report, ReportError, Shard};
 use crate::secrets::Secrets;
 use crate::session;
+pub use output::OutputFolder;
 use project::Project;
 use runner::Runner;
 use schedule::Job;
-use server::{Server, ServerError};
+pub use server::{Server, ServerError};
 use watch::Watch;
 
 /// The exit code of a run that could not be made.
