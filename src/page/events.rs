@@ -67,7 +67,8 @@ impl Shared {
                 send("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
             }
             send("Emulation.setDeviceMetricsOverride", scripts::metrics(state.viewport));
-            send("Page.addScriptToEvaluateOnNewDocument", json!({ "source": scripts::source(self.kind, self.named) }));
+            let script = json!({ "source": scripts::source(self.kind, self.named) });
+            tab.ready = Some(send("Page.addScriptToEvaluateOnNewDocument", script));
             tab.settings_script = self.install_settings(session, &state.settings);
             add_tab(state, tab);
         } else if name == "detachedFromTarget" {

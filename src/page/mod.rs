@@ -64,7 +64,8 @@ impl Page {
         context.connection.call("", "Browser.setDownloadBehavior", downloads);
         let page = Self { context, shared, next_ref: 1, patience: (timeout * 3 / 2).max(Duration::from_secs(5)) };
         page.send_to_browser("Target.createTarget", json!({ "url": "about:blank" })).await?;
-        page.until(page.patience, |state| state.tabs.first().map(drop)).await?.ok_or_else(|| page.hung())?;
+        let attached = page.until(page.patience, |state| state.tabs.first_mut()?.ready.take()).await?;
+        page.await_reply(attached.ok_or_else(|| page.hung())?, Duration::ZERO).await?;
         Ok(page)
     }
 

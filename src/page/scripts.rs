@@ -23,8 +23,16 @@ pub(super) use files;
 const COMMON: &str =
     files!["dom", "engine", "activity", "geometry", "text", "aria", "resolve", "aim", "look", "actions", "settings",];
 const SERVO: &str = files![
-    "shims/defaults", "shims/typing", "shims/controls", "shims/focus", "shims/layers",
-    "servo/engine", "servo/apis", "servo/animations", "servo/drag", "servo/doubts",
+    "shims/defaults",
+    "shims/typing",
+    "shims/controls",
+    "shims/focus",
+    "shims/layers",
+    "servo/engine",
+    "servo/apis",
+    "servo/animations",
+    "servo/drag",
+    "servo/doubts",
 ];
 const ENTRY: &str = files!["entry"];
 
@@ -33,14 +41,17 @@ fn without_comments(source: &str) -> String {
     let is_doc = |line: &str| line.starts_with("/**") && line.find("*/").is_none_or(|end| end + 2 == line.len());
     let is_comment = |line: &str| ["//", "* ", "*/"].iter().any(|mark| line.starts_with(mark)) || is_doc(line);
     let code = source.lines().map(str::trim_start).filter(|line| !line.is_empty() && !is_comment(line));
-    code.collect::<Vec<_>>().join("
-")
+    code.collect::<Vec<_>>().join(
+        "
+",
+    )
 }
 
 /// The functions, classes and constants of the common files, as a list for an object literal or pattern.
 fn common_names() -> String {
     let name = |line: &'static str| {
-        let declared = ["function ", "async function ", "class ", "const "].iter().find_map(|word| line.strip_prefix(word))?;
+        let declared =
+            ["function ", "async function ", "class ", "const "].iter().find_map(|word| line.strip_prefix(word))?;
         declared.split(['(', ' ']).find(|word| *word != "{")
     };
     COMMON.lines().filter_map(name).collect::<Vec<_>>().join(",")
@@ -49,9 +60,11 @@ fn common_names() -> String {
 /// Wraps a script that few documents need, so that it sees the common files' names, but for their `let` variables.
 pub(super) fn late(source: &str) -> String {
     let (names, code) = (common_names(), without_comments(source));
-    format!("__airstep.extend(function (scope) {{ 'use strict'; const {{{names}}} = scope;
+    format!(
+        "__airstep.extend(function (scope) {{ 'use strict'; const {{{names}}} = scope;
 {code}
-}});")
+}});"
+    )
 }
 
 /// The files are joined into one function, so they share their top-level names and add only one global.
@@ -59,9 +72,11 @@ pub(super) fn source(kind: EngineKind, named: bool) -> &'static str {
     fn join(engine: &str, named: bool) -> String {
         let (names, code) = (common_names(), without_comments(&[COMMON, engine, ENTRY].concat()));
         let scope = format!("const commonScope = () => ({{{names}}});");
-        format!("globalThis.__airstep || (function (engineNamed) {{ 'use strict'; {scope}
+        format!(
+            "globalThis.__airstep || (function (engineNamed) {{ 'use strict'; {scope}
 {code}
-}})({named});")
+}})({named});"
+        )
     }
     static SOURCES: [LazyLock<String>; 4] = [
         LazyLock::new(|| join(SERVO, false)),

@@ -67,6 +67,8 @@ pub(super) struct Tab {
     pub fetching: Option<String>,
     /// The address that could not be loaded, and the engine's reason.
     pub failure: Option<(String, String)>,
+    /// Answered once the tab reports its events and has the page script.
+    pub ready: Option<Reply>,
     pub settings_script: Option<Reply>,
 }
 

@@ -101,7 +101,7 @@ supply(HTMLElement.prototype, {
   },
 });
 
-/** @type {WeakMap<Element, HTMLElement>} */
+/** @type {WeakMap<Element, HTMLElement | null>} */
 const popoverTargets = new WeakMap();
 for (const { prototype } of [HTMLButtonElement, HTMLInputElement]) {
   supply(prototype, {
