@@ -9,6 +9,9 @@ const engine = {
   /** A property's computed value. @param {Element} element @param {string} property */
   style: (element, property) => getComputedStyle(element).getPropertyValue(property),
 
+  /** @param {Element} element @returns {Box} */
+  rect: (element) => element.getBoundingClientRect(),
+
   /** Whether the element is rendered with an area, leaving `visibility` aside. @param {Element} element */
   hasArea(element) {
     const { width, height } = element.getBoundingClientRect();

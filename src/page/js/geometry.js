@@ -12,7 +12,7 @@ function boxOf(element) {
   const boxless = engineOf(element).style(element, 'display') === 'contents';
   const range = boxless ? element.ownerDocument.createRange() : undefined;
   range?.selectNodeContents(element);
-  let { left, top, width, height } = (range ?? element).getBoundingClientRect();
+  let { left, top, width, height } = range?.getBoundingClientRect() ?? engineOf(element).rect(element);
   for (let frame = frameOf(element); frame; frame = frameOf(frame)) {
     const { x, y } = contentOrigin(frame);
     left += x;

@@ -37,6 +37,8 @@ pub struct Screen {
     pub acted_on: Option<Found>,
     /// Why the last step found no element to use.
     pub missed: Option<Miss>,
+    /// A failure gets no screenshot or logs, since an agent can ask for them.
+    pub terse: bool,
 }
 
 /// A step's failure, before it is put in the session's terms.
@@ -58,6 +60,7 @@ impl Screen {
             aimed_at: None,
             acted_on: None,
             missed: None,
+            terse: false,
         }
     }
 
@@ -107,7 +110,7 @@ impl Screen {
 
     /// Adds the screenshot, snapshot, console and requests, if a page is open.
     pub async fn explain(&mut self, problem: &mut Problem) {
-        let Some(page) = &mut self.page else { return };
+        let Some(page) = self.page.as_mut().filter(|_| !self.terse) else { return };
         let latest = |lines: Vec<String>| lines[lines.len().saturating_sub(50)..].to_vec();
         problem.console = latest(page.console().iter().map(ToString::to_string).collect());
         problem.requests = latest(page.requests().iter().map(ToString::to_string).collect());
