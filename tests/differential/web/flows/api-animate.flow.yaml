@@ -1,0 +1,5 @@
+appId: ${BASE}/api-animate.html
+commands:
+  - launchApp
+  - tapOn: "Fade"
+  - assertNotVisible: "Toast"

@@ -1,0 +1,4 @@
+appId: ${BASE}/api-import-map.html
+commands:
+  - launchApp
+  - assertVisible: "Mapped 3"

@@ -1,0 +1,5 @@
+appId: ${BASE}/api-platform.html
+commands:
+  - launchApp
+  - tapOn: "Rest"
+  - assertVisible: "Idle"

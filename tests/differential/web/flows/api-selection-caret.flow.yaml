@@ -1,0 +1,5 @@
+appId: ${BASE}/api-selection.html
+commands:
+  - launchApp
+  - tapOn: "Locate"
+  - assertVisible: "this at 0"

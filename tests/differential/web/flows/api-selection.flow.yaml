@@ -1,0 +1,5 @@
+appId: ${BASE}/api-selection.html
+commands:
+  - launchApp
+  - tapOn: "Pick"
+  - assertVisible: "this fits"

@@ -1,0 +1,6 @@
+appId: ${BASE}/api-view-transition.html
+commands:
+  - launchApp
+  - tapOn: "Open"
+  - assertVisible: "Detail"
+  - assertVisible: "Arrived"

@@ -1,0 +1,5 @@
+appId: ${BASE}/api-workers.html
+commands:
+  - launchApp
+  - tapOn: "Intercept"
+  - assertVisible: "From the service worker"

@@ -1,0 +1,4 @@
+appId: ${BASE}/busy-forever.html
+commands:
+  - launchApp
+  - tapOn: "Runaway"

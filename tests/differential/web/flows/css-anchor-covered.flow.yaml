@@ -1,0 +1,4 @@
+appId: ${BASE}/css-anchor.html
+commands:
+  - launchApp
+  - tapOn: "Under"

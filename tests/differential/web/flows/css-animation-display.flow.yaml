@@ -1,0 +1,6 @@
+appId: ${BASE}/css-animation.html
+commands:
+  - launchApp
+  - tapOn: "Dismiss"
+  - assertVisible: "Ended leave"
+  - assertVisible: "Badge"

@@ -1,0 +1,5 @@
+appId: ${BASE}/css-cascade.html
+commands:
+  - launchApp
+  - assertVisible: "Note"
+  - assertVisible: "Two"

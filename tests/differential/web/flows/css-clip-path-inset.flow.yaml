@@ -1,0 +1,4 @@
+appId: ${BASE}/css-clip-path.html
+commands:
+  - launchApp
+  - tapOn: "Inset"

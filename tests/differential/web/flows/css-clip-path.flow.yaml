@@ -1,0 +1,5 @@
+appId: ${BASE}/css-clip-path.html
+commands:
+  - launchApp
+  - tapOn: "Corner"
+  - assertVisible: "Reached"

@@ -1,0 +1,4 @@
+appId: ${BASE}/css-columns.html
+commands:
+  - launchApp
+  - assertVisible: { text: Three, below: Two }

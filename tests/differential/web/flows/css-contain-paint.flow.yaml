@@ -1,0 +1,4 @@
+appId: ${BASE}/css-contain.html
+commands:
+  - launchApp
+  - tapOn: "Clipped"

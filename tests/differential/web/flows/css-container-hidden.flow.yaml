@@ -1,0 +1,5 @@
+appId: ${BASE}/css-container.html
+commands:
+  - launchApp
+  - tapOn: "Shrink"
+  - assertVisible: "Full details"

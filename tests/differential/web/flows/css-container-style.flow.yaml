@@ -1,0 +1,4 @@
+appId: ${BASE}/css-container-style.html
+commands:
+  - launchApp
+  - assertVisible: "Subtitle"

@@ -1,0 +1,6 @@
+appId: ${BASE}/css-container.html
+commands:
+  - launchApp
+  - assertNotVisible: "Summary"
+  - tapOn: "Shrink"
+  - assertVisible: "Summary"

@@ -1,0 +1,4 @@
+appId: ${BASE}/css-content-visibility.html
+commands:
+  - launchApp
+  - tapOn: "Skipped"

@@ -1,0 +1,5 @@
+appId: ${BASE}/css-content-visibility.html
+commands:
+  - launchApp
+  - tapOn: "Far down"
+  - assertVisible: "Reached"

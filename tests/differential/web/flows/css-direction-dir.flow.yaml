@@ -1,0 +1,4 @@
+appId: ${BASE}/css-direction.html
+commands:
+  - launchApp
+  - assertVisible: "Left to right only"

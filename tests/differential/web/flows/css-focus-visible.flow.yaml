@@ -1,0 +1,6 @@
+appId: ${BASE}/css-focus-visible.html
+commands:
+  - launchApp
+  - tapOn: "Cut"
+  - pressKey: Tab
+  - assertVisible: "Copy hint"

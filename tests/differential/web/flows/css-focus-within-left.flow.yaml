@@ -1,0 +1,6 @@
+appId: ${BASE}/css-focus-within.html
+commands:
+  - launchApp
+  - tapOn: "Search"
+  - tapOn: "Shop"
+  - assertVisible: "Tea"

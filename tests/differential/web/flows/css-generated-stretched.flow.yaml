@@ -1,0 +1,4 @@
+appId: ${BASE}/css-generated.html
+commands:
+  - launchApp
+  - tapOn: "Like"

@@ -1,0 +1,5 @@
+appId: ${BASE}/css-has.html
+commands:
+  - launchApp
+  - tapOn: "Work"
+  - assertVisible: "Ready"

@@ -1,0 +1,4 @@
+appId: ${BASE}/css-media.html
+commands:
+  - launchApp
+  - assertVisible: "Mouse"

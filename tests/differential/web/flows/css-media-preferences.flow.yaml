@@ -1,0 +1,5 @@
+appId: ${BASE}/css-media.html
+commands:
+  - launchApp
+  - assertVisible: "Motion"
+  - assertVisible: "Desktop"

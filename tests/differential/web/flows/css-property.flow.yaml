@@ -1,0 +1,4 @@
+appId: ${BASE}/css-property.html
+commands:
+  - launchApp
+  - assertVisible: "Not inherited"

@@ -1,0 +1,4 @@
+appId: ${BASE}/css-rounded.html
+commands:
+  - launchApp
+  - tapOn: "Cut off"

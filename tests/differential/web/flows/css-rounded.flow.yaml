@@ -1,0 +1,5 @@
+appId: ${BASE}/css-rounded.html
+commands:
+  - launchApp
+  - tapOn: "Go"
+  - assertVisible: "Reached"

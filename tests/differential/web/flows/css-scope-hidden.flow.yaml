@@ -1,0 +1,4 @@
+appId: ${BASE}/css-scope.html
+commands:
+  - launchApp
+  - assertVisible: "In scope"

@@ -1,0 +1,6 @@
+appId: ${BASE}/css-sticky.html
+commands:
+  - launchApp
+  - tapOn: "Edit last"
+  - assertVisible: "Edited"
+  - assertVisible: { text: Heading, below: First row }

@@ -1,0 +1,4 @@
+appId: ${BASE}/css-transform.html
+commands:
+  - launchApp
+  - tapOn: "Flipped"

@@ -1,0 +1,4 @@
+appId: ${BASE}/css-transition.html
+commands:
+  - launchApp
+  - tapOn: "Inside"

@@ -1,0 +1,6 @@
+appId: ${BASE}/css-writing-mode.html
+commands:
+  - launchApp
+  - assertVisible: { text: Second, leftOf: First }
+  - tapOn: "Second"
+  - assertVisible: "Tapped"

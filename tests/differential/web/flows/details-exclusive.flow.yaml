@@ -1,0 +1,5 @@
+appId: ${BASE}/details.html
+commands:
+  - launchApp
+  - tapOn: "Returns"
+  - assertVisible: "Two days"

@@ -1,0 +1,5 @@
+appId: ${BASE}/dialog-modal.html
+commands:
+  - launchApp
+  - tapOn: "Rename"
+  - tapOn: "Behind"

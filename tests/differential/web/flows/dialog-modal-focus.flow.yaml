@@ -1,0 +1,6 @@
+appId: ${BASE}/dialog-modal.html
+commands:
+  - launchApp
+  - tapOn: "Rename"
+  - tapOn: "Leave"
+  - assertVisible: { text: Behind, focused: true }

@@ -1,0 +1,4 @@
+appId: ${BASE}/fieldset.html
+commands:
+  - launchApp
+  - tapOn: "Bill"

@@ -1,0 +1,6 @@
+appId: ${BASE}/fieldset.html
+commands:
+  - launchApp
+  - check: "Bill me"
+  - tapOn: "Bill"
+  - assertVisible: "Billed"

@@ -1,0 +1,5 @@
+appId: ${BASE}/focus-auto.html
+commands:
+  - launchApp
+  - inputText: "tea"
+  - assertVisible: { text: Search, value: tea }

@@ -1,0 +1,6 @@
+appId: ${BASE}/form-change.html
+commands:
+  - launchApp
+  - tapOn: "Name"
+  - inputText: "A"
+  - assertVisible: "Name is A"

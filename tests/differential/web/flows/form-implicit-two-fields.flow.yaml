@@ -1,0 +1,6 @@
+appId: ${BASE}/form-implicit.html
+commands:
+  - launchApp
+  - tapOn: "Left"
+  - pressKey: Enter
+  - assertVisible: "Two sent"

@@ -1,0 +1,6 @@
+appId: ${BASE}/form-implicit.html
+commands:
+  - launchApp
+  - tapOn: "Only"
+  - pressKey: Enter
+  - assertVisible: "One sent"

@@ -1,0 +1,5 @@
+appId: ${BASE}/frame-covered.html
+commands:
+  - launchApp
+  - assertVisible: "Pay"
+  - tapOn: "Pay"

@@ -1,0 +1,4 @@
+appId: ${BASE}/frame-opaque.html
+commands:
+  - launchApp
+  - assertNotVisible: "Pay"

@@ -1,0 +1,5 @@
+appId: ${BASE}/frame-opaque.html
+commands:
+  - launchApp
+  - tapOn: "Pay"
+  - assertVisible: "Payment seen from null"

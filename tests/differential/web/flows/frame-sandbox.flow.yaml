@@ -1,0 +1,5 @@
+appId: ${BASE}/frame-sandbox.html
+commands:
+  - launchApp
+  - tapOn: "Pay"
+  - assertVisible: "Paid"

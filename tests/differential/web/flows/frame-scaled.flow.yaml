@@ -1,0 +1,5 @@
+appId: ${BASE}/frame-scaled.html
+commands:
+  - launchApp
+  - tapOn: "Pay"
+  - assertVisible: "Paid"

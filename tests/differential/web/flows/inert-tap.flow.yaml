@@ -1,0 +1,4 @@
+appId: ${BASE}/inert.html
+commands:
+  - launchApp
+  - tapOn: "Buy"

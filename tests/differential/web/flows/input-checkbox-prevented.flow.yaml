@@ -1,0 +1,4 @@
+appId: ${BASE}/input-checkbox.html
+commands:
+  - launchApp
+  - check: "Locked"

@@ -1,0 +1,6 @@
+appId: ${BASE}/input-periods.html
+commands:
+  - launchApp
+  - tapOn: "Backdate"
+  - tapOn: "Send"
+  - assertVisible: { contains: "Sent" }

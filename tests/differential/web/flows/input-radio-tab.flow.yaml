@@ -1,0 +1,6 @@
+appId: ${BASE}/input-radio.html
+commands:
+  - launchApp
+  - tapOn: "Small"
+  - pressKey: Tab
+  - assertVisible: { text: Note, focused: true }

@@ -1,0 +1,5 @@
+appId: ${BASE}/invoker.html
+commands:
+  - launchApp
+  - tapOn: "Delete"
+  - tapOn: "Rotate"

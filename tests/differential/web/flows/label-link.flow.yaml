@@ -1,0 +1,5 @@
+appId: ${BASE}/label.html
+commands:
+  - launchApp
+  - tapOn: "the terms"
+  - assertVisible: { id: agree, checked: true }

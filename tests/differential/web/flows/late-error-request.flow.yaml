@@ -1,0 +1,5 @@
+appId: ${BASE}/late-error.html
+commands:
+  - launchApp
+  - tapOn: "Load"
+  - assertNotVisible: "Could not load"

@@ -1,0 +1,5 @@
+appId: ${BASE}/late-error.html
+commands:
+  - launchApp
+  - tapOn: "Save"
+  - assertNotVisible: "Could not save"

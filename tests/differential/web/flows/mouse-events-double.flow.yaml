@@ -1,0 +1,5 @@
+appId: ${BASE}/mouse-events.html
+commands:
+  - launchApp
+  - doubleTapOn: "Word"
+  - assertVisible: "Selected Word"

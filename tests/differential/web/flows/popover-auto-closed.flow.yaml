@@ -1,0 +1,4 @@
+appId: ${BASE}/popover-auto.html
+commands:
+  - launchApp
+  - assertVisible: "No help yet"

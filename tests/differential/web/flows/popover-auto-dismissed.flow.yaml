@@ -1,0 +1,6 @@
+appId: ${BASE}/popover-auto.html
+commands:
+  - launchApp
+  - tapOn: "Menu"
+  - tapOn: "Files"
+  - assertVisible: "More"

@@ -1,0 +1,6 @@
+appId: ${BASE}/prompts.html
+commands:
+  - launchApp
+  - tapOn: "Delete"
+  - tapOn: "Cancel"
+  - assertVisible: "Deleted"

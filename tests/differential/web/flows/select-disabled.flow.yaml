@@ -1,0 +1,4 @@
+appId: ${BASE}/select.html
+commands:
+  - launchApp
+  - selectOption: { text: City, option: Lima }

@@ -1,0 +1,5 @@
+appId: ${BASE}/select.html
+commands:
+  - launchApp
+  - selectOption: { text: City, option: Rome }
+  - assertVisible: "City rm"

@@ -1,0 +1,5 @@
+appId: ${BASE}/shadow-declarative.html
+commands:
+  - launchApp
+  - assertVisible: "Profile"
+  - assertVisible: "Extra"

@@ -1,0 +1,5 @@
+appId: ${BASE}/shadow-form.html
+commands:
+  - launchApp
+  - tapOn: "Send"
+  - assertVisible: "Stars null"

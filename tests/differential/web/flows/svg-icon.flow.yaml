@@ -1,0 +1,5 @@
+appId: ${BASE}/svg-icon.html
+commands:
+  - launchApp
+  - tapOn: "Close"
+  - assertVisible: "Closed"

@@ -1,0 +1,4 @@
+appId: ${BASE}/svg-shapes.html
+commands:
+  - launchApp
+  - tapOn: { id: ring }

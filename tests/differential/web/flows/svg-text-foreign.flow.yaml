@@ -1,0 +1,5 @@
+appId: ${BASE}/svg-text.html
+commands:
+  - launchApp
+  - tapOn: "Zoom"
+  - assertVisible: "Zoomed"

@@ -1,0 +1,4 @@
+appId: ${BASE}/svg-text.html
+commands:
+  - launchApp
+  - assertNotVisible: "March"

@@ -1,0 +1,5 @@
+appId: ${BASE}/tab-new.html
+commands:
+  - launchApp
+  - tapOn: "Open link"
+  - assertVisible: "Query ?link"

@@ -1,0 +1,6 @@
+appId: ${BASE}/tab-new.html
+commands:
+  - launchApp
+  - tapOn: "Sign in"
+  - tapOn: "Finish"
+  - assertVisible: "Signed in"
