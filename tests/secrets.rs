@@ -1,9 +1,12 @@
+mod support;
+
 use airstep::secrets::{Secrets, is_secret_name};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use support::{Project, Site, engines};
 
 fn hiding(values: &[&str]) -> Secrets {
     let secrets = Secrets::default();
@@ -126,4 +129,54 @@ fn names_are_judged_by_their_words() {
     for name in plain.split(' ') {
         assert!(!is_secret_name(name), "{name}");
     }
+}
+
+/// All that a run left in the project, other than images and the flow.
+fn written_text(project: &Project) -> String {
+    let files = walkdir::WalkDir::new(project.path("")).into_iter().flatten();
+    let written = files.filter(|file| file.file_name() != "leak.yaml");
+    written.filter_map(|file| std::fs::read_to_string(file.path()).ok()).collect()
+}
+
+#[test]
+fn r35_a_typed_secret_that_the_page_repeats_is_in_no_output() {
+    const SECRET: &str = "zq7 &\"<Ж/wombat";
+    let page = r#"<input id=field aria-label=Code><button onclick="
+        const code = field.value;
+        console.log(code, JSON.stringify({ code }));
+        history.pushState(null, '', '?code=' + encodeURIComponent(code));
+        shown.textContent = 'Got ' + code;
+        fetch('/seen?' + new URLSearchParams({ code })).then(() => state.textContent = 'Sent');
+    ">Send</button><p id=shown></p><p id=state></p>"#;
+    let flow = "appId: ${BASE}\ncommands:\n- launchApp\n- tapOn: Code\n- inputText: ${API_TOKEN}\n- tapOn: Send\n\
+        - assertVisible: Sent\n- evalScript: console.log(API_TOKEN)\n- assertVisible: { text: 'Got ${API_TOKEN}!', timeout: 100 }\n";
+    for engine in engines() {
+        let server = Site::new().page("/", page).page("/seen", "").serve();
+        let project = Project::new().file("leak.yaml", flow).env("BASE", server.url("/")).env("API_TOKEN", SECRET);
+        let run = project.run(&["test", "leak.yaml", "-v", "--engine", engine, "--report", "junit,json,html"]);
+        run.exits(1).says("Got ***").says("code=***").never_says("zq7").never_says("wombat");
+        assert_eq!(server.requests_to("/seen")[0].field("code").as_deref(), Some(SECRET));
+        let written = written_text(&project);
+        assert!(written.contains("Got ***") && !written.contains("wombat"), "{engine}: {written}");
+        assert_eq!(project.read_json("report.json")["flows"][0]["failedStep"], 7);
+    }
+}
+
+#[test]
+fn a_secret_that_spells_part_of_a_report_leaves_the_report_whole() {
+    let project =
+        Project::new().file("a.yaml", "- assertTrue: { equals: [\"${PASSWORD}\", other] }").env("PASSWORD", "failed");
+    let run = project.test(&["a.yaml"]).fails_at(1).says("***");
+    assert_eq!(run.flow("a")["status"], "failed");
+}
+
+#[test]
+fn a_declared_secret_is_hidden_in_excerpts_of_an_invalid_flow() {
+    Project::new()
+        .file("config.yaml", "secrets: [DOOR]\nenv: { DOOR: open-sesame }")
+        .file("a.yaml", "- inputTxt: open-sesame")
+        .run(&["test"])
+        .exits(2)
+        .says("inputTxt: ***")
+        .never_says("sesame");
 }

@@ -1,6 +1,8 @@
 //! The folder for screenshots and recordings.
 
+use std::fs::Permissions;
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use nix::unistd::{AccessFlags, access};
@@ -22,7 +24,11 @@ impl OutputFolder {
         match check_writable(&path) {
             Ok(()) => Ok(Self { path, temporary: false }),
             Err(source) if chosen.is_some() => Err(SuiteError::Output { path, source }),
-            Err(source) => match tempfile::Builder::new().prefix("airstep-output-").tempdir() {
+            Err(source) => match tempfile::Builder::new()
+                .prefix("airstep-output-")
+                .permissions(Permissions::from_mode(0o700))
+                .tempdir()
+            {
                 Ok(folder) => Ok(Self { path: folder.keep(), temporary: true }),
                 Err(_) => Err(SuiteError::Output { path, source }),
             },

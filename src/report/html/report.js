@@ -185,7 +185,7 @@ function attemptView(attempt) {
   const jump = () => view.querySelector(".steps .problem:not(.warned)")?.scrollIntoView({ block: "center" });
   const lead =
     culprit &&
-    el("button", { className: `lead ${culprit.status}`, onclick: jump }, el("b", "", culprit.title), " ", reasonOf(culprit)?.split("\n")[0], " ↓");
+    el("button", { className: `lead ${culprit.status}`, onclick: jump }, el("b", "", culprit.title), " — ", reasonOf(culprit)?.split("\n")[0], " ↓");
   const view = el("div", "", lead, attempt.problem && problemView(attempt.problem), sections);
   return view;
 }
