@@ -43,11 +43,11 @@ pub enum ServerError {
     #[error("the webServer url is refused: {0}")]
     Refused(#[from] Refusal),
     #[error("{0} answers already, so the flows might test another app; stop that server, or change the webServer url")]
-    Taken(Url),
+    Taken(String),
     #[error("the webServer command ended ({status}) before {url} answered{output}")]
-    Ended { status: ExitStatus, url: Url, output: String },
+    Ended { status: ExitStatus, url: String, output: String },
     #[error("the webServer was not ready after {} s ({reason}); check that its command serves {url}{output}", START_LIMIT.as_secs())]
-    Silent { url: Url, reason: String, output: String },
+    Silent { url: String, reason: String, output: String },
     #[error("cannot start the webServer: {0}")]
     Io(#[from] io::Error),
 }
@@ -135,7 +135,7 @@ impl App {
             Err(error) => Err(guard::explain(&error)),
         };
         if let Ok(Ok(())) = timeout(STOP_LIMIT, probe()).await {
-            return Err(ServerError::Taken(url));
+            return Err(ServerError::Taken(url.into()));
         }
 
         let mut app = Self::spawn(command, folder)?;
@@ -153,8 +153,8 @@ impl App {
         });
         match ready.await {
             Ok(Ok(())) => Ok(app),
-            Ok(Err(status)) => Err(ServerError::Ended { status, url, output: app.stop().await }),
-            Err(_) => Err(ServerError::Silent { url, reason, output: app.stop().await }),
+            Ok(Err(status)) => Err(ServerError::Ended { status, url: url.into(), output: app.stop().await }),
+            Err(_) => Err(ServerError::Silent { url: url.into(), reason, output: app.stop().await }),
         }
     }
 
