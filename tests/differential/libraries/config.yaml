@@ -1,0 +1,3 @@
+webServer:
+  dir: site
+flows: flows/*.flow.yaml

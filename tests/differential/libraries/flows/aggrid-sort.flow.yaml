@@ -1,0 +1,7 @@
+appId: ${BASE}/aggrid.html
+commands:
+  - launchApp
+  - tapOn: "Stock"
+  - tapOn: "Stock"
+  - assertVisible: "Part 500"
+  - assertNotVisible: "Part 1"

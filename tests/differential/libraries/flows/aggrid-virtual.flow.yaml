@@ -1,0 +1,5 @@
+appId: ${BASE}/aggrid.html
+commands:
+  - launchApp
+  - assertVisible: "Part 1"
+  - assertVisible: "Part 400"

@@ -1,0 +1,8 @@
+appId: ${BASE}/angular.html
+commands:
+  - launchApp
+  - tapOn: "History"
+  - tapOn: "Last request"
+  - tapOn: "Withdraw"
+  - assertVisible: "Yes"
+  - tapOn: "Request"

@@ -1,0 +1,6 @@
+appId: ${BASE}/angular.html
+commands:
+  - launchApp
+  - tapOn: "Reason"
+  - inputText: "Moving"
+  - tapOn: "Send"

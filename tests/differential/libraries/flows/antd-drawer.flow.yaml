@@ -1,0 +1,6 @@
+appId: ${BASE}/antd.html
+commands:
+  - launchApp
+  - tapOn: "Filters"
+  - assertVisible: "No filters yet"
+  - tapOn: "New order"

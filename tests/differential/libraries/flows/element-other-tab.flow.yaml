@@ -1,0 +1,5 @@
+appId: ${BASE}/element.html
+commands:
+  - launchApp
+  - tapOn: "Payout"
+  - assertVisible: "Hotel"

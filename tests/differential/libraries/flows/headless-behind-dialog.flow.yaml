@@ -1,0 +1,7 @@
+appId: ${BASE}/headless.html
+commands:
+  - launchApp
+  - tapOn: "Options"
+  - tapOn: "Discard"
+  - assertVisible: "Yes, discard"
+  - tapOn: "Team"

@@ -1,0 +1,5 @@
+appId: ${BASE}/mui.html
+commands:
+  - launchApp
+  - tapOn: "Actions"
+  - tapOn: "Transfer"

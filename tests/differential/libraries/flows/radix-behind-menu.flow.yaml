@@ -1,0 +1,5 @@
+appId: ${BASE}/radix.html
+commands:
+  - launchApp
+  - tapOn: "More"
+  - tapOn: "Files"

@@ -1,0 +1,6 @@
+appId: ${BASE}/radix.html
+commands:
+  - launchApp
+  - tapOn: "Priority"
+  - tapOn: "Urgent"
+  - assertVisible: "Priority is Urgent"

@@ -1,0 +1,5 @@
+appId: ${BASE}/shoelace.html
+commands:
+  - launchApp
+  - tapOn: "Book"
+  - assertVisible: { contains: "Booked a" }

@@ -1,0 +1,5 @@
+appId: ${BASE}/svelte.html
+commands:
+  - launchApp
+  - check: "Tent"
+  - tapOn: "Leave"

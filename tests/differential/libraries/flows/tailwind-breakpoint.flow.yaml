@@ -1,0 +1,4 @@
+appId: ${BASE}/tailwind.html
+commands:
+  - launchApp
+  - tapOn: "Open menu"

@@ -1,0 +1,7 @@
+appId: ${BASE}/tailwind.html
+commands:
+  - launchApp
+  - assertVisible: "Wide summary"
+  - tapOn: "Collapse"
+  - assertVisible: "Short summary"
+  - assertNotVisible: "Wide summary"

@@ -1,0 +1,7 @@
+appId: ${BASE}/tailwind.html
+commands:
+  - launchApp
+  - assertNotVisible: "Pricing"
+  - hover: "Products"
+  - tapOn: "Pricing"
+  - assertUrl: { contains: "#pricing" }

@@ -1,0 +1,9 @@
+appId: ${BASE}/tiptap.html
+commands:
+  - launchApp
+  - tapOn: "Post"
+  - inputText: "Final"
+  - tapOn: "Publish"
+  - tapOn: "Post"
+  - pressKey: x
+  - assertVisible: { contains: "Finalx" }
