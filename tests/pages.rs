@@ -242,7 +242,7 @@ fn steps_follow_a_new_tab_and_return_to_an_opener_that_kept_its_state() {
 #[test]
 fn downloads_land_in_the_output_folder_and_overwrite_nothing() {
     let page = r#"<a href=/report>Attachment</a><button onclick="Object.assign(document.createElement('a'),
-        { href: URL.createObjectURL(new Blob(['made here'])), download: 'report.csv' }).click()">Blob</button>"#;
+        { href: window.URL.createObjectURL(new Blob(['made here'])), download: 'report.csv' }).click()">Blob</button>"#;
     let report = get(async || ([(header::CONTENT_DISPOSITION, "attachment; filename=report.csv")], "served"));
     let server = Site::new().page("/", page).route("/report", report).serve();
     for engine in renderers() {
@@ -307,7 +307,7 @@ fn a_running_chromium_is_driven_through_its_debugging_address() {
     };
     wait_until("Chromium listens", || port().is_some());
 
-    let server = Site::new().page("/", "<button onclick=remove()>Go</button>").serve();
+    let server = Site::new().page("/", "<button onclick=this.remove()>Go</button>").serve();
     let address = format!("http://127.0.0.1:{}", port().unwrap());
     let run =
         run_in(&Project::new().env("RUNNER_CDP_URL", &address), "auto", &server, "tapOn: Go ; assertNotVisible: Go");

@@ -22,6 +22,8 @@ enum Signal {
     Leaving(Origin),
     /// This origin has been given its saved storage.
     Restored(String),
+    /// A link has started to save a file.
+    Saving(serde::de::IgnoredAny),
     /// A file from an engine that has no downloads of its own.
     Download { name: String, base64: String },
 }
@@ -91,6 +93,7 @@ impl Shared {
             let Some(tab) = state.tab_of(text(&params["frameId"])) else { return };
             tab.stop_navigating();
             let name = params["suggestedFilename"].as_str().map_or_else(|| file_name(params), Into::into);
+            state.saving = None;
             state.downloads.insert(id.into(), name);
         } else if params["state"] != "inProgress"
             && let Some(name) = state.downloads.remove(id)
@@ -130,7 +133,9 @@ impl Shared {
                 state.settings.erase.retain(|erased| *erased != origin);
                 state.settings_stale = true;
             }
+            Signal::Saving(_) => state.saving = Some(Instant::now()),
             Signal::Download { name, base64 } => {
+                state.saving = None;
                 let file = self.folder.join(format!("saved-{}-{}", self.context, state.next_serial()));
                 if BASE64_STANDARD.decode(base64).is_ok_and(|bytes| std::fs::write(&file, bytes).is_ok()) {
                     remember(&mut state.happenings, Happening::Downloaded(Download { name, file }));

@@ -62,6 +62,11 @@ impl Page {
             "behavior": "allowAndName", "browserContextId": context.id, "downloadPath": context.folder(), "eventsEnabled": true,
         });
         context.connection.call("", "Browser.setDownloadBehavior", downloads);
+        if context.kind() == EngineKind::Chromium {
+            // A desktop Chromium lets a page write to the clipboard after a tap.
+            let permission = json!({ "permission": { "name": "clipboard-write" }, "setting": "granted", "browserContextId": context.id });
+            context.connection.call("", "Browser.setPermission", permission);
+        }
         let page = Self { context, shared, next_ref: 1, patience: (timeout * 3 / 2).max(Duration::from_secs(5)) };
         page.send_to_browser("Target.createTarget", json!({ "url": "about:blank" })).await?;
         let attached = page.until(page.patience, |state| state.tabs.first_mut()?.ready.take()).await?;
@@ -73,11 +78,17 @@ impl Page {
         self.context.kind()
     }
 
-    /// Lets the last action's requests reach the server, then erases the profile.
-    pub async fn close(mut self) {
-        if self.shared.state().acted {
+    /// Lets the last action's requests reach the server, and its downloads arrive.
+    pub async fn wind_down(&mut self) {
+        if std::mem::take(&mut self.shared.state().acted) && self.is_showing_a_page() {
             let _ = self.settle(Settle::Act, Duration::from_millis(500)).await;
+            let _ = self.await_arrivals(Duration::from_secs(1)).await;
         }
+    }
+
+    /// Erases the profile.
+    pub async fn close(mut self) {
+        self.wind_down().await;
         if self.shared.state().broken.is_none() {
             self.context.close().await;
         }

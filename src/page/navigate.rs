@@ -11,6 +11,9 @@ use super::state::State;
 use super::{Page, PageError, Settle};
 use crate::config::EngineKind;
 
+/// A link whose download has not begun by now has failed.
+const DOWNLOAD_GRACE: Duration = Duration::from_secs(5);
+
 /// Where the current tab is.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Place {
@@ -139,13 +142,23 @@ impl Page {
         }
     }
 
+    /// Waits for the page or file that an action asked for. One that takes longer is the next step's concern.
+    pub async fn await_arrivals(&self, timeout: Duration) -> Result<(), PageError> {
+        let arrived = |state: &mut State| {
+            let saving =
+                !state.downloads.is_empty() || state.saving.is_some_and(|since| since.elapsed() < DOWNLOAD_GRACE);
+            (!saving && state.tab().is_none_or(|tab| !tab.is_navigating())).then_some(())
+        };
+        self.until(timeout, arrived).await.map(drop).or_else(PageError::unless_interrupted)
+    }
+
     /// Waits until nothing moves or changes. Says whether that happened in time.
     pub async fn await_stillness(&mut self, timeout: Duration) -> Result<bool, PageError> {
         self.await_navigation(timeout).await?;
         self.call("stillness", json!({ "budget": timeout.as_millis() })).await.or_else(PageError::unless_interrupted)
     }
 
-    /// Waits for what the page script cannot see: the next document, scripts, style sheets and downloads.
+    /// Waits for what the page script cannot see: the next document, scripts and style sheets.
     pub(super) async fn await_resources(&self, level: Settle, timeout: Duration) -> Result<Option<String>, PageError> {
         self.until(timeout, |state| pending_resource(state, level).is_none().then_some(())).await?;
         self.check_loaded()?;
@@ -245,9 +258,9 @@ impl Page {
 
     fn stalled(&self, timeout: Duration) -> PageError {
         let waiting = self.requests().into_iter().filter(|request| !request.finished).take(3);
-        let causes: Vec<_> =
-            waiting.map(|request| format!("{} has not answered", request.url)).chain(self.trouble()).collect();
-        PageError::Failed(format!("the page did not load within {} s: {}", timeout.as_secs(), causes.join("; ")))
+        let causes = waiting.map(|request| format!("{} has not answered", request.url)).chain(self.trouble());
+        let causes: String = causes.map(|cause| format!("; {cause}")).collect();
+        PageError::Failed(format!("the page did not load within {} s{causes}", timeout.as_secs()))
     }
 
     /// An engine's own error page must not pass for the app.
@@ -276,9 +289,6 @@ fn pending_resource(state: &mut State, level: Settle) -> Option<String> {
         Settle::Receipt => 2000,
         Settle::Full => 5000,
     });
-    if level > Settle::Act && !state.downloads.is_empty() {
-        return Some("a download".into());
-    }
     let recent = state.requests.iter().rev().take_while(|request| request.started.elapsed() < patience);
     let mut open =
         recent.filter(|request| !request.finished && matches!(&*request.kind, "Script" | "Stylesheet" | "Document"));

@@ -28,12 +28,14 @@ const SERVO: &str = files![
     "shims/controls",
     "shims/focus",
     "shims/layers",
+    "shims/downloads",
     "servo/engine",
     "servo/apis",
     "servo/animations",
     "servo/drag",
     "servo/doubts",
 ];
+const CHROMIUM: &str = files!["shims/defaults", "shims/downloads"];
 const ENTRY: &str = files!["entry"];
 
 /// Every document parses the script, so comments and indentation stay behind.
@@ -82,7 +84,7 @@ pub(super) fn source(kind: EngineKind, named: bool) -> &'static str {
         LazyLock::new(|| join(SERVO, false)),
         LazyLock::new(|| join(light::SCRIPT, false)),
         LazyLock::new(|| join(light::SCRIPT, true)),
-        LazyLock::new(|| join("", false)),
+        LazyLock::new(|| join(CHROMIUM, false)),
     ];
     &SOURCES[match kind {
         EngineKind::Servo => 0,

@@ -43,6 +43,8 @@ pub(super) struct State {
     pub happenings: VecDeque<Happening>,
     /// Names of the downloads under way, by the engine's id.
     pub downloads: HashMap<String, String>,
+    /// When a link started a download that the engine has yet to announce.
+    pub saving: Option<Instant>,
     /// The local storage of the origins that tabs have left.
     pub origins: Vec<Origin>,
     pub serial: u64,

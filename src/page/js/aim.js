@@ -53,11 +53,8 @@ function reach(element, point) {
   return frame ? reachThrough(frame, point) : point;
 }
 
-/** @param {Element} frame @param {Point} inner */
-function reachThrough(frame, inner) {
-  const { x, y } = contentOrigin(frame);
-  return reach(frame, { x: x + inner.x, y: y + inner.y });
-}
+/** @param {Element} frame @param {Point} inner @returns {Point | Blocked} */
+const reachThrough = (frame, inner) => reach(frame, outOfFrame(frame, inner));
 
 /** Scrolls, if it must, until `attempt` finds the element reachable. @param {Element} element @param {() => Point | Blocked} attempt */
 async function scrollUntilReached(element, attempt) {

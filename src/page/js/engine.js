@@ -64,6 +64,9 @@ const engine = {
   /** False spares the search for hidden matches that `doubt` might apply to. */
   mayDoubt: () => false,
 
+  /** Whether the engine itself honours a link's `download` attribute. */
+  savesLinks: true,
+
   /** Makes a pseudo-class match an element or not, for shims. @type {(element: Element, state: string, on: boolean) => void} */
   setState() {},
 

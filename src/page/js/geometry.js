@@ -1,10 +1,11 @@
 // Where an element is, and whether a user can see it.
 
-/** The top left of a frame's content, in its parent's viewport. @param {Element} frame @returns {Point} */
-function contentOrigin(frame) {
-  const { left, top } = frame.getBoundingClientRect();
+/** A point of a frame's viewport, in its parent's. @param {Element} frame @param {Point} point @returns {Point} */
+function outOfFrame(frame, { x, y }) {
+  const { left, top, width } = frame.getBoundingClientRect();
+  const scale = Math.round(width) / /** @type {HTMLElement} */ (frame).offsetWidth || 1;
   const padding = (/** @type {string} */ side) => parseFloat(engineOf(frame).style(frame, `padding-${side}`)) || 0;
-  return { x: left + frame.clientLeft + padding('left'), y: top + frame.clientTop + padding('top') };
+  return { x: left + (frame.clientLeft + padding('left') + x) * scale, y: top + (frame.clientTop + padding('top') + y) * scale };
 }
 
 /** @param {Element} element @returns {Box} */
@@ -14,9 +15,9 @@ function boxOf(element) {
   range?.selectNodeContents(element);
   let { left, top, width, height } = range?.getBoundingClientRect() ?? engineOf(element).rect(element);
   for (let frame = frameOf(element); frame; frame = frameOf(frame)) {
-    const { x, y } = contentOrigin(frame);
-    left += x;
-    top += y;
+    const end = outOfFrame(frame, { x: left + width, y: top + height });
+    ({ x: left, y: top } = outOfFrame(frame, { x: left, y: top }));
+    [width, height] = [end.x - left, end.y - top];
   }
   return { left, top, width, height, right: left + width, bottom: top + height };
 }

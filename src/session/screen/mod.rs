@@ -80,6 +80,10 @@ impl Screen {
         };
         self.aimed_at = None;
         if is_action(command) {
+            if let (Some(page), Ok(())) = (&self.page, &outcome) {
+                // A crash here is the next step's to report.
+                let _ = page.await_arrivals(self.options.timeout.unwrap_or(TAPSTEP_WAIT)).await;
+            }
             self.last_action = Instant::now();
         }
         let outcome = outcome.and(self.note_happenings(call)).and(self.record_frame().await);
@@ -135,6 +139,11 @@ impl Screen {
     }
 
     pub async fn close(&mut self) {
+        if let Some(page) = &mut self.page {
+            page.wind_down().await;
+        }
+        // A download that the last step started is kept, though no step is left to name it.
+        let _ = self.note_happenings(&mut Call::default());
         if let Some(page) = self.page.take() {
             page.close().await;
         }

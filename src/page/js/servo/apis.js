@@ -1,4 +1,4 @@
-// Small web APIs that Servo lacks, and links that download.
+// Small web APIs that Servo lacks.
 
 supply(Element.prototype, {
   /** @param {CheckVisibilityOptions} [options] */
@@ -38,35 +38,5 @@ supply(HTMLAnchorElement.prototype, {
   },
   set download(name) {
     this.setAttribute('download', name);
-  },
-});
-
-/** Says whether the link is one that saves a file. @param {Element | undefined} link */
-function saveLink(link) {
-  if (!is(link, 'a') || !link.hasAttribute('download') || !link.href) return false;
-  if (link.origin !== location.origin && !/^(blob|data):/.test(link.href)) return false;
-  const fallback = /^http/.test(link.href) ? decodeURIComponent(link.pathname.split('/').pop() ?? '') : '';
-  fetch(link.href).then(async (response) => {
-    if (!response.ok) return;
-    const named = /filename="?([^";]+)/i.exec(response.headers.get('content-disposition') ?? '')?.[1];
-    const bytes = /** @type {any} */ (new Uint8Array(await response.arrayBuffer()));
-    signal({ download: { name: named || link.download || fallback, base64: bytes.toBase64() } });
-  });
-  return true;
-}
-
-defaultAction('click', (_, target) => saveLink(lineage(target).find((outer) => is(outer, 'a'))));
-
-// The click of a link that is not in the page never reaches the window.
-const { click: nativeClick } = HTMLElement.prototype;
-const { dispatchEvent: nativeDispatch } = EventTarget.prototype;
-Object.assign(HTMLAnchorElement.prototype, {
-  /** @this {HTMLAnchorElement} */
-  click() {
-    if (this.isConnected || !saveLink(this)) nativeClick.call(this);
-  },
-  /** @this {HTMLAnchorElement} @param {Event} event */
-  dispatchEvent(event) {
-    return (event.type === 'click' && !this.isConnected && saveLink(this)) || nativeDispatch.call(this, event);
   },
 });

@@ -8,6 +8,8 @@ engine.hasArea = (element) => {
   return width > 0 && height > 0;
 };
 
+engine.savesLinks = false;
+
 engine.setState = (element, state, on) => servoNative(on ? 'setState' : 'clearState', element, state);
 
 const chromiumNextFrame = engine.nextFrame;
