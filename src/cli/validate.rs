@@ -3,6 +3,7 @@ use std::process::ExitCode;
 
 use crate::config::Config;
 use crate::flow::{self, Diagnostics, Severity, Tags};
+use crate::secrets::Secrets;
 
 const INVALID: u8 = 1;
 const NOT_CHECKED: u8 = 2;
@@ -17,8 +18,9 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> super::Outcome {
+    let secrets = Secrets::default();
     let refuse = |diagnostics: Diagnostics, code: u8| {
-        anstream::eprint!("{}", diagnostics.styled());
+        diagnostics.print(&secrets);
         Ok(ExitCode::from(code))
     };
     let config = match Config::find(args.config.as_deref(), &args.paths) {
@@ -33,9 +35,12 @@ pub async fn run(args: Args) -> super::Outcome {
         Err(diagnostics) => return refuse(diagnostics, NOT_CHECKED),
     };
     // `test` would stop at a bad .env or an unknown default environment too.
-    plan.diagnostics.0.extend(config.variables(None, Vec::new()).err().unwrap_or_default().0);
+    match config.variables(None, Vec::new()) {
+        Ok(variables) => variables.hide(&secrets),
+        Err(errors) => plan.diagnostics.0.extend(errors.0),
+    }
 
-    anstream::eprint!("{}", plan.diagnostics.styled());
+    plan.diagnostics.print(&secrets);
     let [errors, warnings] = [Severity::Error, Severity::Warning].map(|severity| plan.diagnostics.count(severity));
     let flows = counted(plan.flows.len() + plan.invalid, "flow");
     let warnings = if warnings > 0 { format!(", {}", counted(warnings, "warning")) } else { String::new() };

@@ -160,7 +160,7 @@ impl Config {
         Self::load(&path).ok().filter(|config| config.warnings.0.is_empty())
     }
 
-    fn file_in(folder: &Path) -> Option<PathBuf> {
+    pub fn file_in(folder: &Path) -> Option<PathBuf> {
         ["config.yaml", "config.yml"].into_iter().map(|name| folder.join(name)).find(|path| path.is_file())
     }
 

@@ -57,10 +57,16 @@ pub type Env = Entries<String, Written>;
 pub type EnvShape = Entries<Verbatim, Written>;
 
 /// A variable's value as written, with its `${…}` still to be evaluated.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Written {
     pub text: String,
     pub span: Span,
+}
+
+impl PartialEq for Written {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
 }
 
 impl Shape for Written {

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::{Late, Selector, Step};
 use crate::config::yaml::record::{Check, record};
-use crate::config::yaml::shape::{Count, FlowFile, InputFile, Several, Shape, Verbatim, choice};
+use crate::config::yaml::shape::{Count, FlowFile, ScriptFile, Several, Shape, Verbatim, choice};
 use crate::config::yaml::template::{self, Part};
 use crate::config::yaml::{Diagnostic, Form, Node, Reader};
 use crate::config::{Env, EnvShape};
@@ -56,7 +56,7 @@ record! {
     }
 
     pub struct RunScript("file") {
-        "file" file: Late<PathBuf> as Late<InputFile>,
+        "file" file: Late<PathBuf> as Late<ScriptFile>,
         /// Variables that last until the script ends.
         "env" env: Env as EnvShape,
         /// The step is skipped unless this holds.

@@ -52,8 +52,17 @@ pub fn select(paths: &[PathBuf], config: &Config, flags: &Tags) -> Result<Plan, 
     let (mut flows, mut invalid, mut filtered_by) = (Vec::new(), 0, None);
     for path in paths {
         let is_folder = searchable(path).is_dir();
-        let (files, tags) =
-            if is_folder { (files_in(path, config)?, &folder_tags) } else { (vec![existing(path)?], flags) };
+        let (files, tags) = if is_folder {
+            (files_in(path, config, paths.len() > 1)?, &folder_tags)
+        } else {
+            (vec![existing(path)?], flags)
+        };
+        let unread =
+            Config::file_in(path).filter(|own| config.path.is_some() && paths.len() > 1 && seen.insert(identity(own)));
+        loader.diagnostics.0.extend(unread.map(|own| {
+            Diagnostic::warning(format!("{} is not used, since a run has one config", own.display()))
+                .help("run that folder by itself".to_owned())
+        }));
         for file in files.iter().filter(|file| seen.insert(identity(file))) {
             let flow = match loader.open(file) {
                 Some((_, documents)) if is_folder && Settings::describes(&documents) => continue,
@@ -121,9 +130,11 @@ fn searchable(folder: &Path) -> &Path {
     if folder.as_os_str().is_empty() { Path::new(".") } else { folder }
 }
 
-fn files_in(folder: &Path, config: &Config) -> Result<Vec<PathBuf>, Diagnostic> {
+fn files_in(folder: &Path, config: &Config, is_one_of_several: bool) -> Result<Vec<PathBuf>, Diagnostic> {
     let patterns = &config.settings.flows;
-    if patterns.is_empty() {
+    // The config's patterns would give the same files for each folder, and leave the others' flows out in silence.
+    let real = |folder| searchable(folder).canonicalize().ok();
+    if patterns.is_empty() || is_one_of_several && real(folder) != real(config.folder()) {
         return walk(folder, |relative| relative.components().count() == 1 || has_second_extension(relative, "flow"));
     }
     let (excluded, included): (Vec<&str>, Vec<&str>) =

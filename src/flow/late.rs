@@ -58,7 +58,7 @@ impl<T> Late<T> {
 impl<T: PartialEq> PartialEq for Late<T> {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Pending(own), Self::Pending(other)) => own.node == other.node,
+            (Self::Pending(own), Self::Pending(other)) => own.node.to_json() == other.node.to_json(),
             _ => self.ready() == other.ready(),
         }
     }

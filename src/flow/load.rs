@@ -92,7 +92,7 @@ impl Loader {
         for Reference { kind, path, span } in std::mem::take(&mut reader.references) {
             if let Err(error) = self.check_reference(kind, &path) {
                 reader.report::<()>(span, error);
-            } else if kind == FileKind::Other {
+            } else if kind != FileKind::Flow {
                 flow.iter_mut().for_each(|flow| flow.files.push(path.clone()));
             } else if let (Some(called), Some(flow)) = (self.load_called(&path), &mut flow) {
                 flow.called.insert(path, called);
@@ -122,12 +122,13 @@ impl Loader {
     }
 
     fn check_reference(&self, kind: FileKind, path: &Path) -> Result<(), Diagnostic> {
-        self.fence.check(path).map_err(|error| Diagnostic::error(error.to_string()))?;
+        let allowed = if kind == FileKind::Upload { self.fence.check_upload(path) } else { self.fence.check(path) };
+        allowed.map_err(|error| Diagnostic::error(error.to_string()))?;
         if !path.is_file() {
             let help = similar_file(path).unwrap_or_else(|| "a path is relative to the file that names it".into());
             return Err(Diagnostic::error(format!("the file {} does not exist", path.display())).help(help));
         }
-        if kind == FileKind::Other {
+        if kind != FileKind::Flow {
             return Ok(());
         }
         let identity = identity(path);

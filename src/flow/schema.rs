@@ -24,7 +24,8 @@ pub fn flow() -> Json {
         "anyOf": [schema_of(&keys, None), Vec::<Step>::schema()],
         "definitions": {
             "step": step(),
-            "selector": schema_of(&Selector::fields(), Selector::SHORTHAND),
+            "selector": referring_to_shared_keys(schema_of(&Selector::fields(), Selector::SHORTHAND)),
+            "keys": schema_of(&shared_keys(), None),
             "condition": schema_of(&Condition::fields(), None),
         },
     })
@@ -56,18 +57,30 @@ fn step() -> Json {
     json!({ "anyOf": [{ "enum": bare }, mapping] })
 }
 
-fn params(definition: &Definition) -> Json {
+/// The keys that many commands take, defined once.
+fn shared_keys() -> Vec<Field> {
+    let field = |keys, doc, schema| Field { keys, required: false, doc, schema };
     let common = [
-        Field { keys: &["label"], required: false, doc: "The step's name in reports.", schema: String::schema },
-        Field { keys: &["optional"], required: false, doc: "A failure becomes a warning.", schema: bool::schema },
-        Field {
-            keys: &["timeout"],
-            required: false,
-            doc: "How long to wait, in milliseconds.",
-            schema: Duration::schema,
-        },
+        field(&["label"], "The step's name in reports.", String::schema as fn() -> Json),
+        field(&["optional"], "A failure becomes a warning.", bool::schema),
+        field(&["timeout"], "How long to wait, in milliseconds.", Duration::schema),
     ];
-    let common = common.into_iter().filter(|field| definition.common_keys().contains(&field.keys[0]));
+    Selector::fields().into_iter().chain(common).collect()
+}
+
+fn params(definition: &Definition) -> Json {
+    let common = shared_keys().into_iter().filter(|field| definition.common_keys().contains(&field.keys[0]));
     let fields: Vec<_> = (definition.fields)().into_iter().chain(common).collect();
-    schema_of(&fields, definition.shorthand)
+    referring_to_shared_keys(schema_of(&fields, definition.shorthand))
+}
+
+fn referring_to_shared_keys(mut schema: Json) -> Json {
+    let shared = schema_of(&shared_keys(), None);
+    let pointer = if schema.get("anyOf").is_some() { "/anyOf/1/properties" } else { "/properties" };
+    for (key, property) in schema.pointer_mut(pointer).and_then(Json::as_object_mut).into_iter().flatten() {
+        if *property == shared["properties"][key] {
+            *property = json!({ "$ref": format!("#/definitions/keys/properties/{key}") });
+        }
+    }
+    schema
 }

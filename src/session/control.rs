@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use futures_util::FutureExt;
+use futures_util::TryFutureExt;
 
 use super::evaluate::is_true;
 use super::expect::quoted;
 use super::frame::Frame;
-use super::run::{Done, Run, Stop};
+use super::run::{Done, Run, Stop, boxed};
 use super::variables::Giver;
 use super::{Call, StepError};
 use crate::config::Env;
@@ -25,20 +25,20 @@ impl Run<'_> {
         let command = match &*step.command {
             Late::Ready(command) => command,
             pending => {
-                resolved = Box::new(self.resolve(pending).boxed().await?);
+                resolved = boxed(|| self.resolve(pending).map_ok(Box::new)).await?;
                 &*resolved
             }
         };
         if let Command::Repeat(repeat) = command {
-            return self.repeat(repeat, frame, call).await;
+            return boxed(|| self.repeat(repeat, frame, call)).await;
         }
-        if !self.holds(command.uses().condition, frame, call).boxed().await? {
+        if !boxed(|| self.holds(command.uses().condition, frame, call)).await? {
             return Ok(Done::Skipped);
         }
         match command {
             Command::RunFlow(run) => self.group(&run.file, &run.commands, &run.env, step, frame).await?,
-            Command::Retry(retry) => self.retry(retry, step, frame).await?,
-            _ => self.act(command, step, frame, call).boxed().await?,
+            Command::Retry(retry) => boxed(|| self.retry(retry, step, frame)).await?,
+            _ => boxed(|| self.act(command, step, frame, call)).await?,
         }
         Ok(Done::Passed)
     }
@@ -61,9 +61,9 @@ impl Run<'_> {
                 self.state.copied_text = Some(set.text.clone());
                 return Ok(());
             }
-            Command::Request(request) => self.request(request, frame).boxed(),
-            Command::Sql(sql) => self.sql(sql, frame).boxed(),
-            _ => self.on_screen(command, step, frame, call).boxed(),
+            Command::Request(request) => boxed(|| self.request(request, frame)),
+            Command::Sql(sql) => boxed(|| self.sql(sql, frame)),
+            _ => boxed(|| self.on_screen(command, step, frame, call)),
         };
         cancel.run_until_cancelled(work).await.ok_or_else(StepError::interrupted)?
     }
@@ -105,8 +105,8 @@ impl Run<'_> {
     ) -> Result<(), Stop> {
         self.state.scope.enter();
         let outcome = async {
-            self.define_env(env, Giver::Caller, step.form, &step.source).boxed().await?;
-            let Some(path) = self.resolve_some(file).boxed().await? else { return self.list(steps, frame).await };
+            boxed(|| self.define_env(env, Giver::Caller, step.form, &step.source)).await?;
+            let Some(path) = boxed(|| self.resolve_some(file)).await? else { return self.list(steps, frame).await };
             let flow = match frame.flows().next().and_then(|flow| flow.called.get(&path)) {
                 Some(flow) => flow.clone(),
                 None => {
@@ -115,7 +115,7 @@ impl Run<'_> {
                     loader.finish(flow)?
                 }
             };
-            self.file(&flow, frame).boxed().await
+            boxed(|| self.file(&flow, frame)).await
         };
         let outcome = outcome.await;
         self.state.scope.leave();
@@ -126,7 +126,7 @@ impl Run<'_> {
         let times = self.resolve_some(&repeat.times).await?;
         let mut rounds = 0;
         while times.is_none_or(|times| rounds < times)
-            && self.holds(repeat.condition.as_ref(), frame, call).boxed().await?
+            && boxed(|| self.holds(repeat.condition.as_ref(), frame, call)).await?
         {
             self.list(&repeat.commands, frame).await?;
             rounds += 1;

@@ -6,7 +6,7 @@ use reqwest::multipart;
 use serde_json::Value as Json;
 
 use super::StepError;
-use super::run::Run;
+use super::run::{Run, boxed};
 use crate::config::yaml::template::{self, Part};
 use crate::config::yaml::{Source, suggest};
 use crate::flow::{Form, Late, Script};
@@ -90,7 +90,7 @@ impl Run<'_> {
         if let Some(value) = self.state.scope.values().get(code) {
             return Ok(value.clone());
         }
-        let Value { text, unset } = self.script(code.into(), None, form).await?;
+        let Value { text, unset } = boxed(|| self.script(code.into(), None, form)).await?;
         if form == Form::Tapstep {
             // A misspelt name inside a sum shows as "undefined" or "NaN" in the text.
             let shows = text.as_ref().is_none_or(|text| text.contains("undefined") || text.contains("NaN"));
@@ -175,7 +175,7 @@ impl Run<'_> {
             FormPart::Text(text) => return Ok(multipart::Part::text(text)),
             FormPart::File { file_path, media_type } => (folder.join(file_path), media_type),
         };
-        self.check_input(&path)?;
+        self.check_upload(&path)?;
         let part = multipart::Part::file(&path).await;
         let part = part.map_err(|error| StepError::failed(format!("cannot read {}: {error}", path.display())))?;
         match media_type {

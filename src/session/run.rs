@@ -17,7 +17,7 @@ use crate::flow::{Command, Flow, Form, Late, Step};
 /// Ends a `repeat` whose condition always holds, before its results fill the memory.
 const MAX_STEPS: usize = 200_000;
 /// Ends a flow that calls itself through a computed path.
-const MAX_DEPTH: usize = 48;
+const MAX_DEPTH: usize = 40;
 /// A longer line holds many steps, and quoting it for each would take quadratic time.
 const MAX_SOURCE_BYTES: usize = 2000;
 
@@ -40,6 +40,13 @@ impl<E: Into<StepError>> From<E> for Stop {
     fn from(error: E) -> Self {
         Self::Here(error.into())
     }
+}
+
+/// Moves a future to the heap without first building it in the caller's frame. Steps nest by recursion, so what one
+/// level keeps on the stack decides how deep they can go.
+#[inline(never)]
+pub fn boxed<'a, F: Future + Send + 'a>(make: impl FnOnce() -> F) -> BoxFuture<'a, F::Output> {
+    Box::pin(make())
 }
 
 /// How a step ended that did not fail.
@@ -125,10 +132,10 @@ impl<'a> Run<'a> {
     pub async fn file(&mut self, flow: &Flow, caller: Frame<'_>) -> Result<(), Stop> {
         self.state.scope.hider.note_flow(flow);
         self.folder = flow.source.folder().into();
-        self.define_header_variables(flow).await?;
+        boxed(|| self.define_header_variables(flow)).await?;
         let viewport = self.resolve_some(&flow.header.viewport).await?;
         if let Some(viewport) = viewport {
-            self.screen.set_viewport(viewport).await?;
+            boxed(|| self.screen.set_viewport(viewport)).await?;
         }
 
         let frame = caller.calling(flow);
@@ -150,7 +157,7 @@ impl<'a> Run<'a> {
         if viewport.is_some() && !self.options.cancel.is_cancelled() {
             let outer = caller.flows().find_map(|flow| flow.header.viewport.clone());
             let restored = match self.resolve_some(&outer).await {
-                Ok(outer) => self.screen.set_viewport(outer.unwrap_or(self.options.viewport)).await,
+                Ok(outer) => boxed(|| self.screen.set_viewport(outer.unwrap_or(self.options.viewport))).await,
                 Err(error) => Err(error),
             };
             outcome = outcome.and(restored.map_err(Stop::from));
@@ -207,7 +214,7 @@ impl<'a> Run<'a> {
             let mut call = Call { form: step.form, folder: self.folder.clone(), ..Call::default() };
             self.depth += 1;
             let outcome = match label.and_then(|_| self.admit()) {
-                Ok(()) => self.perform(step, frame, &mut call).await,
+                Ok(()) => boxed(|| self.perform(step, frame, &mut call)).await,
                 Err(error) => Err(error.into()),
             };
             self.depth -= 1;
@@ -264,7 +271,7 @@ impl<'a> Run<'a> {
             Err(Stop::Here(error)) => {
                 let mut problem = error.problem().clone();
                 if !matches!(step.name, "request" | "sql") {
-                    self.options.cancel.run_until_cancelled(self.screen.explain(&mut problem).boxed()).await;
+                    self.options.cancel.run_until_cancelled(boxed(|| self.screen.explain(&mut problem))).await;
                 }
                 (result.status, result.problem) = (error.step_status(), Some(problem));
                 Some(error)
@@ -304,8 +311,8 @@ impl<'a> Run<'a> {
     }
 
     /// For a file whose path may have been computed, and so was not checked with the flow.
-    pub fn check_input(&self, path: &Path) -> Result<(), StepError> {
-        self.options.fence.check(path)?;
+    pub fn check_upload(&self, path: &Path) -> Result<(), StepError> {
+        self.options.fence.check_upload(path)?;
         if path.is_file() {
             Ok(())
         } else {

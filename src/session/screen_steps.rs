@@ -100,7 +100,7 @@ impl Run<'_> {
             Command::StopApp(App { app_id })
             | Command::KillApp(App { app_id })
             | Command::ClearState(App { app_id }) => (app_id.as_ref(), &no_permissions),
-            Command::UploadFile(upload) => return upload.files.iter().try_for_each(|path| self.check_input(path)),
+            Command::UploadFile(upload) => return upload.files.iter().try_for_each(|path| self.check_upload(path)),
             _ => return Ok(()),
         };
         if let Some(package) = app_id.filter(|app_id| !is_web_address(app_id)) {

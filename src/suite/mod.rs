@@ -96,18 +96,10 @@ pub async fn test(options: Options, cancel: CancellationToken) -> u8 {
 
 fn complain(error: &SuiteError, secrets: &Secrets) -> u8 {
     match error {
-        SuiteError::Invalid(diagnostics) => show(diagnostics, secrets),
+        SuiteError::Invalid(diagnostics) => diagnostics.print(secrets),
         other => anstream::eprintln!("error: {}", secrets.redact(&other.to_string())),
     }
     NOT_RUN
-}
-
-/// Source excerpts may quote a secret, and colour codes could split it.
-fn show(diagnostics: &Diagnostics, secrets: &Secrets) {
-    let styled = diagnostics.styled();
-    let plain = anstream::adapter::strip_str(&styled).to_string();
-    let redacted = secrets.redact(&plain);
-    anstream::eprint!("{}", if redacted == plain { &styled } else { redacted.as_ref() });
 }
 
 /// What outlives one run under `--watch`.

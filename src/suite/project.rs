@@ -44,7 +44,7 @@ impl Project {
         if diagnostics.has_errors() {
             return Err(diagnostics.into());
         }
-        super::show(&diagnostics, secrets);
+        diagnostics.print(secrets);
         match self.plan.flows.iter().find(|flow| flow.needs_model) {
             Some(flow) => Err(SuiteError::NeedsModel(flow.path().into())),
             None => Ok(()),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::{ReadError, Source, Span};
+use crate::secrets::{MASK, Secrets, is_secret_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -45,24 +46,39 @@ impl Diagnostic {
         format!("{}{}{help}", place.unwrap_or_default(), self.message)
     }
 
-    fn render(&self, renderer: &Renderer) -> String {
+    fn render(&self, renderer: &Renderer, secrets: &Secrets) -> String {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
         };
-        let mut group = Group::with_title(level.primary_title(&self.message));
+        let mut group = Group::with_title(level.primary_title(secrets.redact(&self.message)));
         if let Some((source, span)) = &self.place {
             // One line only: its neighbours may hold passwords.
-            let line = source.line(span.line);
+            let written = source.line(span.line);
+            let line = without_secret_values(&secrets.redact(written));
             let offset = |column: u32| {
                 line.char_indices().nth(column.saturating_sub(1) as usize).map_or(line.len(), |(at, _)| at)
             };
             let range = offset(span.column)..offset(span.column.saturating_add(span.width));
+            let range = if line == written { range } else { line.len() - line.trim_start().len()..line.len() };
             let snippet = Snippet::source(line).line_start(span.line as usize).path(source.path.to_string_lossy());
             group = group.element(snippet.annotation(AnnotationKind::Primary.span(range)));
         }
-        renderer.render(&[group.elements(self.help.iter().map(|help| Level::HELP.message(help)))])
+        renderer.render(&[group.elements(self.help.iter().map(|help| Level::HELP.message(secrets.redact(help))))])
     }
+}
+
+/// Ends a line at the first value whose key says that it is secret. An invalid file has declared none of its own.
+fn without_secret_values(line: &str) -> String {
+    let is_secret = |&(colon, _): &(usize, &str)| {
+        let key =
+            line[..colon].trim_end_matches(['"', '\'']).rsplit([' ', '{', ',', '"', '\'']).next().unwrap_or_default();
+        let value = line[colon + 1..].trim_start_matches([' ', '"', '\'']);
+        key != "pressKey" && is_secret_name(key) && !value.is_empty() && !value.starts_with("${")
+    };
+    line.match_indices(": ")
+        .find(is_secret)
+        .map_or_else(|| line.into(), |(colon, _)| format!("{}: {MASK}", &line[..colon]))
 }
 
 impl From<ReadError> for Diagnostic {
@@ -90,13 +106,13 @@ impl Diagnostics {
         errors.map(Diagnostic::summary).collect::<Vec<_>>().join("\n")
     }
 
-    /// With colours, for `anstream` to keep or strip. Every entry ends with a blank line.
-    pub fn styled(&self) -> String {
-        self.render(&Renderer::styled())
+    /// Writes them to stderr, in colour on a terminal.
+    pub fn print(&self, secrets: &Secrets) {
+        anstream::eprint!("{}", self.render(&Renderer::styled(), secrets));
     }
 
-    fn render(&self, renderer: &Renderer) -> String {
-        self.0.iter().map(|diagnostic| diagnostic.render(renderer) + "\n\n").collect()
+    fn render(&self, renderer: &Renderer, secrets: &Secrets) -> String {
+        self.0.iter().map(|diagnostic| diagnostic.render(renderer, secrets) + "\n\n").collect()
     }
 }
 
@@ -108,7 +124,7 @@ impl<D: Into<Diagnostic>> From<D> for Diagnostics {
 
 impl fmt::Display for Diagnostics {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.render(&Renderer::plain()).trim_end())
+        formatter.write_str(self.render(&Renderer::plain(), &Secrets::default()).trim_end())
     }
 }
 

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use super::Span;
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
 #[derive(Clone, Debug)]
 pub struct Node {
     pub value: Value,
@@ -166,7 +168,7 @@ impl Node {
                 if self.literal().is_some() || !changes_type && is_safe_unquoted(text, nested) {
                     text.to_string()
                 } else {
-                    serde_json::Value::from(&**text).to_string()
+                    serde_json::Value::from(&**text).to_string().replace(BYTE_ORDER_MARK, "\\uFEFF")
                 }
             }
             Value::List(items) => {
@@ -199,7 +201,9 @@ fn json_literal(text: &str) -> Option<&str> {
 }
 
 fn is_safe_unquoted(text: &str, nested: bool) -> bool {
-    let is_safe = |c: char| !(c.is_control() || c.is_whitespace() && c != ' ' || nested && ",[]{}".contains(c));
+    let is_safe = |c: char| {
+        !(c.is_control() || c == BYTE_ORDER_MARK || c.is_whitespace() && c != ' ' || nested && ",[]{}".contains(c))
+    };
     text.starts_with(|c: char| c.is_alphanumeric() || "$/(_".contains(c))
         && !text.ends_with([' ', ':'])
         && !text.contains(": ")

@@ -25,7 +25,8 @@ pub enum Form {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
     Flow,
-    Other,
+    Script,
+    Upload,
 }
 
 /// A file that must exist, and where it is named.

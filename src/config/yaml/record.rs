@@ -3,7 +3,7 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::shape::Shape;
-use super::{Diagnostic, Node, Reader, Span, Value, suggest};
+use super::{Diagnostic, Form, Node, Reader, Severity, Span, Value, suggest};
 
 /// What is wrong with a record as a whole, such as two keys that exclude each other.
 pub type Check = Result<(), &'static str>;
@@ -100,10 +100,16 @@ impl<'a> Fields<'a> {
     fn finish(self, known: fn() -> Vec<Field>, reader: &mut Reader) {
         let mut is_explained = false;
         for (key, _) in self.unread {
+            // Maestro lets any selector have these.
+            if reader.form == Form::Maestro && matches!(key.key(), "label" | "optional") && !reader.command.is_empty() {
+                let help = format!("move it to the parameters of `{}`", reader.command);
+                reader.warn(key.span, format!("`{}` has no effect inside `{}`", key.key(), self.owner), help);
+                continue;
+            }
             let keys: Vec<_> = known().iter().flat_map(|field| field.keys).copied().collect();
             let common = if self.owner == reader.command { &["label", "optional"][..] } else { &[] };
             let close = suggest(key.key(), keys.iter().chain(common).copied());
-            is_explained |= close.is_some() && reader.unknown_keys == super::Severity::Error;
+            is_explained |= close.is_some() && reader.unknown_keys == Severity::Error;
             let help = close.unwrap_or_else(|| format!("it takes: {}", [&keys[..], common].concat().join(", ")));
             let message = format!("`{}` has no key `{}`", self.owner, key.key());
             let severity = reader.unknown_keys;

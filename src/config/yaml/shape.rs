@@ -163,14 +163,15 @@ impl Shape for PathBuf {
 }
 
 /// The path of a file that must exist.
-pub struct Existing<const IS_FLOW: bool>;
-pub type InputFile = Existing<false>;
-pub type FlowFile = Existing<true>;
+pub struct Existing<const KIND: usize>;
+pub type FlowFile = Existing<0>;
+pub type ScriptFile = Existing<1>;
+pub type InputFile = Existing<2>;
 
-impl<const IS_FLOW: bool> Shape<PathBuf> for Existing<IS_FLOW> {
+impl<const KIND: usize> Shape<PathBuf> for Existing<KIND> {
     fn read(node: &Node, reader: &mut Reader) -> Option<PathBuf> {
         let path = PathBuf::read(node, reader)?;
-        let kind = if IS_FLOW { FileKind::Flow } else { FileKind::Other };
+        let kind = [FileKind::Flow, FileKind::Script, FileKind::Upload][KIND];
         reader.references.push(Reference { kind, path: path.clone(), span: node.span });
         Some(path)
     }
