@@ -6,9 +6,9 @@ mod support;
 use std::fs;
 use std::process::{Child, Command};
 
-use host::{Mcp, assert_gone_in_five_seconds, descendants, flow, signal, start};
+use host::{Mcp, assert_gone_in_five_seconds, descendants, flow, signal};
 use nix::sys::signal::Signal;
-use serde_json::{Value, json};
+use serde_json::json;
 use support::*;
 
 fn site() -> Server {
@@ -32,25 +32,23 @@ fn three_flows(site: &Server, path: &str, steps: &[&str]) -> Project {
 }
 
 /// Starts a run, and returns once a flow is waiting for /stall.
-fn start_until_stalled(project: &Project, site: &Server, engine: &str, workers: &str) -> Child {
+fn start_until_stalled(project: &Project, site: &Server, engine: &str, workers: &str) -> Started {
     let args = ["test", ".", "--engine", engine, "--workers", workers, "--report", "json", "--output", "report.json"];
-    let child = start(&mut project.command(&args));
+    let child = project.start(&args);
     wait_until("a flow stalls", || !site.requests_to("/stall").is_empty());
     child
 }
 
-fn finish(project: &Project, child: Child) -> Run {
-    let mut result = Run::from(child.wait_with_output().unwrap());
-    result.report =
-        fs::read(project.path("report.json")).map_or(Value::Null, |text| serde_json::from_slice(&text).unwrap());
-    result
+fn finish(project: &Project, child: Started) -> Run {
+    let result = child.finish();
+    Run { report: project.read_json("report.json"), ..result }
 }
 
 fn statuses(result: &Run) -> Vec<&str> {
     result.flows().iter().map(|flow| flow["status"].as_str().unwrap()).collect()
 }
 
-fn signal_engines(airstep: &Child, with: Signal) -> Vec<u32> {
+fn signal_engines(airstep: &Started, with: Signal) -> Vec<u32> {
     let engines = descendants(airstep.id());
     assert!(!engines.is_empty());
     engines.iter().for_each(|engine| signal(*engine, with));
@@ -124,7 +122,7 @@ fn ctrl_c_still_writes_the_report() {
     let project = three_flows(&site, "/stall", &[]);
     let child = start_until_stalled(&project, &site, engine, "1");
     let engines = descendants(child.id());
-    signal(child.id(), Signal::SIGINT);
+    child.signal(Signal::SIGINT);
     let result = finish(&project, child);
     assert!(result.code != Some(0) && statuses(&result)[..2] == ["passed", "error"], "{result}");
     assert_gone_in_five_seconds(&engines);
@@ -135,9 +133,9 @@ fn even_a_frozen_engine_dies_with_airstep_and_the_next_run_clears_up() {
     for engine in engines() {
         let (site, temporary) = (site(), tempfile::tempdir().unwrap());
         let project = three_flows(&site, "/stall", &[]).env("TMPDIR", temporary.path().display());
-        let mut child = start_until_stalled(&project, &site, engine, "1");
+        let child = start_until_stalled(&project, &site, engine, "1");
         let engines = signal_engines(&child, Signal::SIGSTOP);
-        child.kill().and_then(|()| child.wait()).unwrap();
+        child.signal(Signal::SIGKILL);
         assert_gone_in_five_seconds(&engines);
 
         let leftovers = || fs::read_dir(temporary.path()).unwrap().count();
@@ -195,9 +193,10 @@ fn engines_get_none_of_the_users_variables() {
         let site = site();
         let project =
             three_flows(&site, "/stall", &[]).env("DEPLOY_TOKEN", "hunter2").env("HTTPS_PROXY", "127.0.0.1:1");
-        let mut child = start_until_stalled(&project, &site, engine, "1");
+        let child = start_until_stalled(&project, &site, engine, "1");
         let variables = fs::read_to_string(format!("/proc/{}/environ", descendants(child.id())[0])).unwrap();
-        child.kill().and_then(|()| child.wait()).unwrap();
+        child.signal(Signal::SIGTERM);
+        child.finish();
         assert!(
             variables.contains("HOME=") && !variables.contains("hunter2") && !variables.contains("HTTPS_PROXY"),
             "{variables}"

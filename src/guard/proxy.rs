@@ -14,6 +14,7 @@ use hyper::service::service_fn;
 use hyper::upgrade::OnUpgrade;
 use hyper::{Method, Request, Response, StatusCode, Uri};
 use hyper_util::rt::TokioIo;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -26,6 +27,7 @@ use super::{Cause, Network, Trouble};
 
 /// hyper's default of 100 is less than browsers take.
 const MAX_HEADERS: usize = 512;
+const WANTED_DESCRIPTORS: u64 = 65_536;
 const TLS_HANDSHAKE: u8 = 0x16;
 
 type Reply = Response<Either<Incoming, Empty<Bytes>>>;
@@ -40,6 +42,12 @@ pub struct Proxy {
 impl Proxy {
     /// Must be called within a Tokio runtime.
     pub fn start(network: &Network) -> std::io::Result<Self> {
+        // Each open request holds two descriptors here, so the usual soft limit of 1024 is soon reached.
+        if let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE)
+            && soft < hard.min(WANTED_DESCRIPTORS)
+        {
+            _ = setrlimit(Resource::RLIMIT_NOFILE, hard.min(WANTED_DESCRIPTORS), hard);
+        }
         let socket = tokio::net::TcpSocket::new_v4()?;
         socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
         let listener = socket.listen(1024)?;
