@@ -31,6 +31,7 @@ install_packages() {
   return 1
 }
 
+# Installs the current folder's package-lock.json, unless it is installed already.
 install_node_modules() {
   command -v npm >/dev/null || install_packages nodejs npm || fail "Node.js 20 or later is needed"
   cmp -s package-lock.json node_modules/.installed-lock.json && return

@@ -51,7 +51,13 @@ cargo test --locked --no-run
 cargo run --locked --quiet -- engines install || echo "the tests that need Lightpanda will be skipped" >&2
 export AIRSTEP_TEST_SKIPS=$work/skips
 status=0
-cargo test --locked --no-fail-fast "$@" || status=$?
+targets=(--lib)
+for file in tests/*.rs; do
+  [ "$file" = tests/verdicts.rs ] || targets+=(--test "$(basename "$file" .rs)")
+done
+cargo test --locked --no-fail-fast "${targets[@]}" "$@" || status=$?
+# Each of these tests fills every core by itself.
+RUST_TEST_THREADS=1 cargo test --locked --test verdicts "$@" || status=$?
 
 if [ -s "$AIRSTEP_TEST_SKIPS" ]; then
   say skipped

@@ -76,6 +76,7 @@ fn an_endless_script_costs_one_flow_an_error() {
             let project = &project;
             scope.spawn(move || {
                 let result = project.test(&["--engine", engine, "--workers", "1", "--timeout", "3000", "."]);
+                let result = result.says("endless script");
                 assert_eq!(statuses(&result), ["passed", "error", "passed"], "{engine}: {result}");
             });
         }
