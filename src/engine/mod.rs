@@ -26,6 +26,8 @@ pub enum EngineError {
     Crashed(String),
     #[error("the engine did not answer within {} s; the page may be stuck in an endless script", .0.as_secs())]
     Hung(Duration),
+    #[error("the engine did not answer within {} s{}", .0.as_secs(), .1)]
+    Stalled(Duration, String),
     #[error("the engine refused {method}: {message}")]
     Refused { method: &'static str, message: String },
 }

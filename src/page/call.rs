@@ -161,7 +161,11 @@ impl Page {
 
     /// Gives up on the engine, so that no later call waits for it again.
     pub(super) fn hung(&self) -> PageError {
-        let error = EngineError::Hung(self.patience);
+        // Lightpanda does nothing else while it waits for a script.
+        let error = match self.unanswered(|request| request.kind == "Script") {
+            causes if causes.is_empty() => EngineError::Hung(self.patience),
+            causes => EngineError::Stalled(self.patience, causes),
+        };
         self.shared.state().broken = Some("it stopped answering".into());
         error.into()
     }

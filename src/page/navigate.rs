@@ -8,7 +8,7 @@ use url::Url;
 
 use super::events::close_tabs;
 use super::state::State;
-use super::{Page, PageError, Settle};
+use super::{Page, PageError, Request, Settle};
 use crate::config::EngineKind;
 
 /// A link whose download has not begun by now has failed.
@@ -257,10 +257,14 @@ impl Page {
     }
 
     fn stalled(&self, timeout: Duration) -> PageError {
-        let waiting = self.requests().into_iter().filter(|request| !request.finished).take(3);
+        PageError::Failed(format!("the page did not load within {} s{}", timeout.as_secs(), self.unanswered(|_| true)))
+    }
+
+    /// The requests and hosts that the page still waits for, as clauses to end a message with.
+    pub(super) fn unanswered(&self, counts: impl Fn(&Request) -> bool) -> String {
+        let waiting = self.requests().into_iter().filter(|request| !request.finished && counts(request)).take(3);
         let causes = waiting.map(|request| format!("{} has not answered", request.url)).chain(self.trouble());
-        let causes: String = causes.map(|cause| format!("; {cause}")).collect();
-        PageError::Failed(format!("the page did not load within {} s{causes}", timeout.as_secs()))
+        causes.map(|cause| format!("; {cause}")).collect()
     }
 
     /// An engine's own error page must not pass for the app.

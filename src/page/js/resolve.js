@@ -210,6 +210,11 @@ function resolve({ selector, ref, maestro, hidden = false }) {
 
 /** The matches that an action must choose between: one, unless the selector is ambiguous. @param {Element[]} found @param {Query} query */
 function contenders(found, { maestro, selector }) {
+  // Libraries repeat a label, transparent and hidden from assistive technology, to reserve its space.
+  const isDecoy = (/** @type {Element} */ element) =>
+    element.closest('[aria-hidden=true]') && lineage(element).some((outer) => engineOf(outer).style(outer, 'opacity') === '0');
+  const real = found.length > 1 ? found.filter((element) => !isDecoy(element)) : found;
+  if (real.length) found = real;
   if (maestro) return found.slice(0, 1);
   const nearest = RELATIONS.some((relation) => selector[relation]) ? anchorDistances.get(found[0]) : undefined;
   return nearest === undefined ? found : found.filter((element) => (anchorDistances.get(element) ?? 0) - nearest < 1e-6);
