@@ -132,7 +132,7 @@ pub async fn run(args: Args) -> super::Outcome {
 }
 
 /// The first Ctrl-C or SIGTERM cancels the token, and a later one exits at once.
-fn cancel_on_signal() -> std::io::Result<CancellationToken> {
+pub(super) fn cancel_on_signal() -> std::io::Result<CancellationToken> {
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     let cancel = CancellationToken::new();
     let token = cancel.clone();

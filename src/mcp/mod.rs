@@ -1,1 +1,21 @@
-//! The MCP server.
+//! The browser and flow tools, served over the Model Context Protocol.
+
+mod arguments;
+mod browser;
+mod case;
+mod flow;
+mod http;
+mod logins;
+mod reply;
+mod server;
+mod tools;
+mod workspace;
+
+pub use http::{HttpError, HttpSettings, serve_http};
+pub use reply::{Reply, ToolError};
+pub use server::{Server, serve_stdio};
+pub use tools::Group;
+pub use workspace::{Setup, Workspace, WorkspaceError};
+
+/// The snapshot notation, the receipts and the flow language on one page.
+pub const CHEAT_SHEET: &str = concat!(include_str!("text/legend.md"), "\n", include_str!("text/flows.md"));

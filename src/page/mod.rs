@@ -12,6 +12,7 @@ mod input;
 mod keyboard;
 mod light;
 mod navigate;
+mod read;
 mod scripts;
 mod snapshot;
 mod state;
@@ -26,8 +27,10 @@ pub use error::{Candidate, Miss, PageError, Shortfall};
 pub use find::{Found, Need, Query, Settle};
 pub use input::Point;
 pub use navigate::Place;
+pub use read::{Facts, Listed, Matches, ReadMode};
 pub use scripts::Settings;
 use serde_json::json;
+pub use snapshot::{Quoted, RefStyle, Snapshot, Watch};
 pub use state::{ConsoleLine, Dialog, Download, Happening, Request};
 pub use storage::StorageState;
 

@@ -20,8 +20,10 @@ macro_rules! files {
 }
 pub(super) use files;
 
-const COMMON: &str =
-    files!["dom", "engine", "activity", "geometry", "text", "aria", "resolve", "aim", "look", "actions", "settings",];
+const COMMON: &str = files![
+    "dom", "engine", "activity", "geometry", "text", "aria", "describe", "resolve", "aim", "look", "actions",
+    "settings",
+];
 const SERVO: &str = files![
     "shims/defaults",
     "shims/typing",

@@ -8,6 +8,7 @@ mod evaluate;
 pub mod event;
 mod expect;
 mod frame;
+pub mod live;
 mod options;
 mod redact;
 mod run;

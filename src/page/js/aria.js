@@ -140,13 +140,3 @@ function quote(text, limit = 80) {
   const end = text.length > limit ? text.indexOf(' ', limit) : -1;
   return stringify(end < 0 ? text : `${text.slice(0, end)}…`);
 }
-
-/** One line that tells an element from others. @param {Element} element */
-function describe(element) {
-  const role = roleOf(element);
-  const name = nameOf(element, role) || readableText(element, { limit: 100, hidden: !isShown(element) });
-  const testId = element.getAttribute('data-testid');
-  const id = element.getAttribute('id');
-  const handle = testId ? ` $${testId}` : id ? ` #${id}` : '';
-  return `${role || element.localName}${name ? ` ${quote(name)}` : ''}${handle}`;
-}

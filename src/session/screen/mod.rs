@@ -122,6 +122,7 @@ impl Screen {
             return;
         }
         problem.url = page.place().await.ok().map(|place| place.url);
+        problem.snapshot = page.snapshot(None).await.ok().map(|snapshot| snapshot.excerpt());
         if let Ok(png) = page.screenshot().await {
             problem.screenshot = output::write_new(&self.options, "failure.png", &png).ok();
         }

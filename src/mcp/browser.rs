@@ -1,0 +1,331 @@
+//! The browser tools.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::arguments::{Arguments, bad, missing};
+use super::reply::Answer;
+use super::server::Call;
+use super::tools::{KINDS, Name};
+use super::{Reply, ToolError, Workspace};
+use crate::config::{EngineChoice, EngineKind};
+use crate::engine::host;
+use crate::page::{ReadMode, RefStyle};
+use crate::session::live::{Action, Check, Detail, Live, LiveError, Manner, TabMove, Target, Turn, page_of};
+
+const ENGINES: [(EngineKind, &str); 3] = [
+    (EngineKind::Servo, "real layout, input and pixels; a step that one of its gaps bears on is undecided"),
+    (EngineKind::Light, "the DOM and simple CSS only: no layout, covering or clipping; holds hundreds of sessions"),
+    (EngineKind::Chromium, "judges everything; the slowest to start, and the largest"),
+];
+
+/// Closes a session that its call opened, unless the call lives to keep it.
+pub(super) struct Opened {
+    workspace: Arc<Workspace>,
+    id: Option<String>,
+}
+
+impl Opened {
+    pub fn keep(mut self) {
+        self.id = None;
+    }
+
+    pub async fn close(mut self) {
+        if let Some(id) = self.id.take() {
+            let _ = self.workspace.sessions.close(&id).await;
+        }
+    }
+}
+
+impl Drop for Opened {
+    fn drop(&mut self) {
+        if let Some(id) = self.id.take() {
+            tokio::spawn(Self { workspace: self.workspace.clone(), id: Some(id) }.close());
+        }
+    }
+}
+
+/// The action of `browser_act`, of `act` and of a case's `act` step.
+pub(super) fn action(arguments: &Arguments) -> Result<Action, ToolError> {
+    let others = [("tap", "click"), ("tapOn", "click"), ("input", "type"), ("inputText", "type"), ("key", "press")];
+    let kind = arguments.text("kind")?.unwrap_or_default();
+    let kind = match others.iter().find(|(other, _)| *other == kind) {
+        Some((_, ours)) => Some(*ours),
+        None => arguments.choice("kind", &KINDS.map(|kind| (kind, kind)))?,
+    };
+    let (target, element) = (arguments.target()?, || arguments.required_target());
+    let text = || arguments.raw_text("value")?.ok_or_else(|| missing("value"));
+    Ok(match kind {
+        None if arguments.text("value")?.is_some() => {
+            return Err(bad("a click takes no `value`; set `kind`, such as fill"));
+        }
+        None | Some("click") => Action::Click(element()?),
+        Some("dblclick") => Action::DoubleClick(element()?),
+        Some("fill") => Action::Fill(element()?, text()?),
+        Some("type") => Action::Type(target, text()?),
+        Some("press") => Action::Press(target, arguments.parsed("value")?.ok_or_else(|| missing("value"))?),
+        Some("select") => Action::Select(element()?, several(arguments, "value")?),
+        Some("check") => Action::Check(element()?, arguments.flag("value")?.unwrap_or(true)),
+        Some("uncheck") => Action::Check(element()?, false),
+        Some("hover") => Action::Hover(element()?),
+        Some("drag") => Action::Drag(element()?, Target::parse(&arguments.required("value")?)),
+        Some("scroll") => match (target, arguments.parsed("value")?) {
+            (Some(target), None) => Action::Reveal(target),
+            (target, direction) => Action::Scroll(target, direction.unwrap_or(crate::flow::Direction::Down)),
+        },
+        Some("back") => Action::Back,
+        Some("forward") => Action::Forward,
+        Some("reload") => Action::Reload,
+        Some("dialog") => {
+            let value = arguments
+                .required("value")
+                .map_err(|_| bad("set `value` to accept or dismiss, or to accept:TEXT for a prompt"))?;
+            match value.trim().to_lowercase().as_str() {
+                "accept" | "ok" | "true" => Action::Answer { accept: true, text: None },
+                "dismiss" | "cancel" | "false" => Action::Answer { accept: false, text: None },
+                _ => {
+                    Action::Answer { accept: true, text: Some(value.strip_prefix("accept:").unwrap_or(&value).into()) }
+                }
+            }
+        }
+        Some(_) => Action::Tab(match arguments.text("value")?.as_deref().map(str::trim) {
+            None | Some("list") => TabMove::List,
+            Some("close") => TabMove::Close,
+            Some(number) => TabMove::To(
+                number.parse().map_err(|_| bad("set `value` to a tab's number, from 1, or to close or list"))?,
+            ),
+        }),
+    })
+}
+
+pub(super) fn several(arguments: &Arguments, name: &str) -> Result<Vec<String>, ToolError> {
+    Some(arguments.texts(name)?).filter(|items| !items.is_empty()).ok_or_else(|| missing(name))
+}
+
+/// What `browser_wait_for`, or a case's `wait` step, waits for.
+pub(super) struct Wait {
+    checks: Vec<Check>,
+    limit: Option<Duration>,
+}
+
+impl Wait {
+    pub fn read(arguments: &Arguments) -> Result<Self, ToolError> {
+        let (text, limit) = (arguments.text("text")?, arguments.wait()?);
+        let target = match (arguments.target()?, text) {
+            (Some(Target::Selector(mut selector)), Some(text)) => {
+                selector.contains = Some(text);
+                Some(Target::Selector(selector))
+            }
+            (Some(Target::Ref(_)), Some(_)) => return Err(bad("give `text` alone or with `selector`, not with `ref`")),
+            (target, text) => target.or(text.as_deref().map(Target::containing)),
+        };
+        let checks: Vec<_> = match arguments.flag("gone") {
+            Ok(Some(true)) => {
+                vec![Check::Hidden(target.ok_or_else(|| bad("say what is to go, in `text` or `selector`"))?)]
+            }
+            Ok(_) => target.map(Check::Visible).into_iter().collect(),
+            Err(_) => {
+                target.map(Check::Visible).into_iter().chain([Check::Gone(arguments.required("gone")?)]).collect()
+            }
+        };
+        if checks.is_empty() && limit.is_none() {
+            return Err(bad("say what to wait for: `text`, `selector`, `gone` or `ms`"));
+        }
+        Ok(Self { limit: limit.filter(|limit| checks.is_empty() || !limit.is_zero()), checks })
+    }
+
+    pub async fn on(&self, live: &mut Live) -> Result<(), LiveError> {
+        if self.checks.is_empty() {
+            tokio::time::sleep(self.limit.unwrap_or_default()).await;
+        }
+        for check in &self.checks {
+            live.check(check, self.limit).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Call<'_> {
+    pub fn runner_info(&self) -> String {
+        let Workspace { options, sessions, config, config_fault, upload_folder, .. } = &**self.workspace;
+        let (os, arch) = (std::env::consts::OS, std::env::consts::ARCH);
+        let mut text =
+            format!("airstep {}; platform: {os} {arch}; no account or network is needed", env!("CARGO_PKG_VERSION"));
+        let _ = match host::choose(options.engine) {
+            Ok((kind, _)) => write!(text, "\ndefault engine: {kind}"),
+            Err(error) => write!(text, "\ndefault engine: none: {error}"),
+        };
+        for (kind, judges) in ENGINES {
+            let _ = match host::find(kind) {
+                Ok(host::Found::Payload(payload)) if !payload.is_available() => {
+                    write!(text, "\nengine {kind}: unavailable: run `airstep engines install` where there is a network")
+                }
+                Ok(found) => write!(text, "\nengine {kind} ({}): {judges}", found.origin()),
+                Err(error) => write!(text, "\nengine {kind}: unavailable: {error}"),
+            };
+        }
+        text += "\ndevices: none; this airstep drives only the web\nmodel: none; AI steps are refused";
+        let open = sessions.ids();
+        let open = if open.is_empty() { "none".into() } else { open.join(", ") };
+        let _ = write!(text, "\nsessions: {open}; one that is idle for {} s is closed", sessions.limits.idle.as_secs());
+        let _ = write!(text, "\ndownloads go to: {}", options.output.display());
+        config.path.iter().for_each(|path| _ = write!(text, "\nconfig: {}", path.display()));
+        config_fault.iter().for_each(|fault| _ = write!(text, "\nconfig: not used: {fault}"));
+        if options.fence.is_set() {
+            let folder = upload_folder
+                .as_ref()
+                .map_or("nowhere; set RUNNER_MCP_UPLOAD_DIR".into(), |folder| folder.to_string_lossy());
+            let _ = write!(text, "\nuploads come from: {folder}");
+        }
+        text
+    }
+
+    /// The session that the call names, or else a new one, with the call's saved state, size and address.
+    pub async fn arrive(&self, named: Option<String>) -> Result<(Turn, Opened, Vec<String>), ToolError> {
+        let (arguments, workspace) = (&self.arguments, self.workspace);
+        let (engine, state) = (arguments.parsed::<EngineChoice>("engine")?, self.saved_state()?);
+        let viewport = arguments.viewport(workspace.options.viewport)?;
+        let address = match arguments.text("url")? {
+            Some(url) => Some(workspace.address(url.trim(), named.is_some()).await?),
+            None => None,
+        };
+        let new = if named.is_none() { Some(workspace.open(engine, viewport).await?) } else { None };
+        let opened = Opened { workspace: workspace.clone(), id: new.clone() };
+        let mut turn = self.enter(named.as_ref().or(new.as_ref()).map_or("", String::as_str)).await?;
+        let arriving = async {
+            if let (Some(EngineChoice::Named(wanted)), Some(running)) = (engine, turn.engine())
+                && wanted != running
+            {
+                return Err(bad(format!(
+                    "{} runs on {running}; leave `sessionId` out to open a session on {wanted}",
+                    turn.id
+                )));
+            }
+            if let Some(viewport) = viewport.filter(|_| named.is_some()) {
+                turn.act(&Action::Resize(viewport), Manner::default()).await?;
+            }
+            if let Some(state) = state {
+                turn.page().await?.restore(state).await?;
+            }
+            Ok(match address {
+                Some(address) => turn.act(&Action::Open(address), Manner::default()).await?.events,
+                None => turn.page().await.map(|_| Vec::new())?,
+            })
+        };
+        match arriving.await {
+            Ok(events) => Ok((turn, opened, events)),
+            Err(error) => {
+                drop(turn);
+                opened.close().await;
+                Err(error)
+            }
+        }
+    }
+
+    pub async fn open(&self) -> Answer {
+        let (turn, opened, events) = self.arrive(self.arguments.text("sessionId")?).await?;
+        opened.keep();
+        let engine = turn.engine().map(|engine| format!(" ({engine})")).unwrap_or_default();
+        Ok(events
+            .iter()
+            .fold(format!("sessionId: {}{engine}", turn.id), |text, event| format!("{text}\n{event}"))
+            .into())
+    }
+
+    pub async fn snapshot(&self, mut turn: Turn, style: RefStyle) -> Answer {
+        let detail = self.arguments.choice("detail", &[("full", Detail::Full), ("regions", Detail::Regions)])?;
+        let scope = self.arguments.target()?;
+        Ok(turn.snapshot(detail.unwrap_or(Detail::Full), scope.as_ref(), self.arguments.page()?, style).await?.into())
+    }
+
+    pub async fn browser_act(&self) -> Answer {
+        self.receipt(&action(&self.arguments)?).await
+    }
+
+    pub async fn upload_or_resize(&self, tool: Name) -> Answer {
+        self.receipt(&if tool == Name::Upload { self.upload(&self.arguments)? } else { resize(&self.arguments)? }).await
+    }
+
+    async fn receipt(&self, action: &Action) -> Answer {
+        Ok(self.session().await?.act(action, Manner::default()).await?.to_string().into())
+    }
+
+    /// A remote client's relative paths start from the upload folder.
+    pub fn upload(&self, arguments: &Arguments) -> Result<Action, ToolError> {
+        let within = |file: String| {
+            let inside = self.workspace.upload_folder.as_ref().map(|folder| folder.join(&file));
+            inside.filter(|path| path.exists()).unwrap_or_else(|| file.into())
+        };
+        Ok(Action::Upload(arguments.required_target()?, several(arguments, "files")?.into_iter().map(within).collect()))
+    }
+
+    pub async fn wait_for(&self) -> Answer {
+        let wait = Wait::read(&self.arguments)?;
+        let mut turn = self.session().await?;
+        let started = Instant::now();
+        wait.on(&mut turn).await?;
+        Ok(format!("done waiting after {} ms", started.elapsed().as_millis()).into())
+    }
+
+    pub async fn read(&self) -> Answer {
+        let modes = [("text", ReadMode::Text), ("markdown", ReadMode::Markdown), ("html", ReadMode::Html)];
+        let (mode, target) =
+            (self.arguments.choice("mode", &modes)?.unwrap_or(ReadMode::Text), self.arguments.target()?);
+        let contents = self.session().await?.read(target.as_ref(), mode).await?;
+        self.paged(contents.join("\n").trim(), "(no text)", "give a selector")
+    }
+
+    fn paged(&self, text: &str, when_empty: &str, narrowing: &str) -> Answer {
+        let text = self.workspace.secrets().redact(if text.is_empty() { when_empty } else { text });
+        Ok(page_of(&text, self.arguments.page()?, narrowing)?.into())
+    }
+
+    pub async fn screenshot(&self, mut turn: Turn) -> Answer {
+        let (path, target) = (self.path_ending("png")?, self.arguments.target()?);
+        let png = turn.screenshot(target.as_ref(), self.arguments.flag("fullPage")?.unwrap_or_default()).await?;
+        let Some(path) = path else { return Ok(Reply::Png(png)) };
+        self.workspace.write(&path, &png)?;
+        Ok(format!("wrote {}", path.display()).into())
+    }
+
+    /// The call's `path`, with the extension added if it lacks it, so that no other kind of file is overwritten.
+    pub fn path_ending(&self, extension: &str) -> Result<Option<PathBuf>, ToolError> {
+        let Some(mut path) = self.arguments.text("path")?.map(PathBuf::from) else { return Ok(None) };
+        if !path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension)) {
+            path.as_mut_os_string().push(format!(".{extension}"));
+        }
+        self.workspace.options.fence.check(&path)?;
+        Ok(Some(path))
+    }
+
+    pub async fn evaluate(&self) -> Answer {
+        let script = self.arguments.required("script")?;
+        Ok(Reply::value(self.session().await?.evaluate(&script).await?))
+    }
+
+    pub async fn captured(&self, tool: Name) -> Answer {
+        let mut turn = self.session().await?;
+        let (lines, when_empty) = match tool {
+            Name::Console => (turn.console().await?, "no console messages"),
+            Name::Network => (turn.network().await?, "no requests"),
+            _ => (
+                turn.start_capture().await.map(|()| Vec::new())?,
+                "capturing; act, then call browser_console and browser_network",
+            ),
+        };
+        self.paged(&lines.join("\n"), when_empty, "start afresh with browser_capture")
+    }
+
+    pub async fn close(&self) -> Answer {
+        let id = self.session_id()?;
+        self.workspace.sessions.close(&id).await?;
+        Ok(format!("closed {id}").into())
+    }
+}
+
+pub(super) fn resize(arguments: &Arguments) -> Result<Action, ToolError> {
+    let side = |name| arguments.number(name)?.ok_or_else(|| missing(name));
+    crate::config::Viewport::new(side("width")?, side("height")?).map(Action::Resize).map_err(bad)
+}

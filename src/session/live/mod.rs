@@ -1,0 +1,113 @@
+//! A session that an agent or a person steers one call at a time, through MCP or the step commands.
+
+mod action;
+mod checks;
+mod error;
+mod look;
+mod receipt;
+mod sessions;
+mod target;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use action::{Action, TabMove, is_check};
+pub use checks::Check;
+pub use error::LiveError;
+pub use look::{Detail, each_string, page_of};
+pub use receipt::{Manner, Receipt};
+pub use sessions::{Limits, Sessions, Turn};
+pub use target::Target;
+
+use super::event::{Event, FlowResult};
+use super::state::State;
+use super::{Call, Options, Session};
+use crate::config::{EngineKind, Variables};
+use crate::flow::Flow;
+use crate::page::{Page, Snapshot, Watch};
+
+pub struct Live {
+    session: Session,
+    /// The last snapshot of the whole page.
+    seen: Option<Snapshot>,
+    /// Of an action whose receipt a dialog has cut short.
+    watch: Option<Watch>,
+    /// Requests and console lines up to this mark are not reported.
+    captured_from: u64,
+    /// The engine crashed or hung, and the page went with it.
+    is_lost: bool,
+}
+
+impl Live {
+    pub fn new(options: Options) -> Self {
+        let mut session = Session::new(options);
+        session.screen.terse = true;
+        Self { session, seen: None, watch: None, captured_from: 0, is_lost: false }
+    }
+
+    /// `None` until a browser has been opened.
+    pub fn engine(&self) -> Option<EngineKind> {
+        self.session.screen.engine()
+    }
+
+    /// The page, which is opened if need be. A blank one never stands in for one that was lost.
+    pub async fn page(&mut self) -> Result<&mut Page, LiveError> {
+        self.bury_if_broken().await;
+        if self.is_lost {
+            return Err(LiveError::Lost);
+        }
+        Ok(self.session.screen.page().await?)
+    }
+
+    /// Ends an engine that has crashed or hung, which would otherwise keep a core busy.
+    async fn bury_if_broken(&mut self) {
+        if !self.is_lost
+            && self.engine().is_some()
+            && self.session.screen.page().await.is_ok_and(|page| page.is_broken())
+        {
+            self.session.screen.close().await;
+            (self.is_lost, self.seen, self.watch, self.captured_from) = (true, None, None, 0);
+        }
+    }
+
+    /// For what opens a page of its own, and so needs nothing of a lost one.
+    async fn revive(&mut self) {
+        self.bury_if_broken().await;
+        self.is_lost = false;
+    }
+
+    /// Runs on the current page. Later steps see the session's own variables again.
+    pub async fn run_flow(
+        &mut self,
+        flow: &Flow,
+        variables: Variables,
+        events: &mut (dyn FnMut(Event) + Send),
+    ) -> FlowResult {
+        self.revive().await;
+        let restore = Restore {
+            variables: std::mem::replace(&mut self.session.options.variables, Arc::new(variables)),
+            session: &mut self.session,
+        };
+        restore.session.screen.terse = false;
+        restore.session.run_flow(flow, events).await
+    }
+
+    /// How long a step of a flow would wait for its element.
+    fn flow_wait(&self) -> Duration {
+        self.session.screen.wait(&Call::default())
+    }
+}
+
+/// Undoes what `run_flow` set, even if its call is cancelled halfway.
+struct Restore<'a> {
+    session: &'a mut Session,
+    variables: Arc<Variables>,
+}
+
+impl Drop for Restore<'_> {
+    fn drop(&mut self) {
+        self.session.screen.terse = true;
+        self.session.options.variables = self.variables.clone();
+        self.session.state = State::new(&self.session.options);
+    }
+}
