@@ -83,13 +83,16 @@ fn steps_that_could_be_misread_are_refused() {
 }
 
 #[test]
-fn files_of_the_wrong_shape_are_refused() {
+fn what_is_wrong_with_a_whole_file_is_named() {
     validate("appId: a\n").exits(1).says("this flow has no commands");
     validate("commands: []\n").exits(1).says("`commands` is empty");
     validate(format!("{FLOW}---\n- back\n")).exits(1).says("a file holds one flow");
     validate("url: a\n---\n- back\n---\n- back\n").exits(1).says("a file holds one flow");
     validate("url: a\njsEngine: rhino\n---\n- back\n").exits(1).says("Rhino");
     validate("commands:\n\t- back\n").exits(1).says("not tabs");
+    validate(format!("```yaml\n{FLOW}```\n")).exits(1).says("remove the Markdown fences");
+    validate(FLOW.replacen(' ', "\u{a0}", 1)).exits(1).says("no-break space");
+    validate("- assertNotVisible: “Error”\n").exits(0).says("curly quotes are part of the text");
     validate(b"- inputText: caf\xe9\n").exits(1).says("a.yaml:1 is not valid UTF-8");
     validate("- back\n\0- bogus\n").exits(1).says("a.yaml:2");
     validate("- sql: { query: select 1 }\n").exits(1).says("`sql` needs a database");

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::yaml::record::{Check, Record, record};
-use super::yaml::shape::{Entries, OneOrList, Shape, choice};
+use super::yaml::shape::{Entries, OneOrList, Shape};
+use super::yaml::word::choice;
 use super::yaml::{self, Diagnostic, Diagnostics, Form, Node, Reader, Severity, Source, suggest};
 use super::{EngineChoice, Env, EnvShape, Variables, Viewport, dotenv};
 

@@ -8,7 +8,8 @@ use serde_json::Value as Json;
 use serde_json_path::JsonPath;
 
 use crate::config::yaml::record::{Check, record};
-use crate::config::yaml::shape::{Entries, Range, parsed};
+use crate::config::yaml::shape::{Entries, Range};
+use crate::config::yaml::word::parsed;
 use crate::config::yaml::{Node, Reader};
 
 const TIMEOUT: Duration = Duration::from_secs(30);

@@ -6,8 +6,9 @@ use serde_json::{Value as Json, json};
 
 use super::{Late, Selector, Step};
 use crate::config::yaml::record::{Check, record};
-use crate::config::yaml::shape::{Count, FlowFile, ScriptFile, Several, Shape, Verbatim, choice};
+use crate::config::yaml::shape::{Count, FlowFile, ScriptFile, Several, Shape, Verbatim};
 use crate::config::yaml::template::{self, Part};
+use crate::config::yaml::word::choice;
 use crate::config::yaml::{Diagnostic, Form, Node, Reader};
 use crate::config::{Env, EnvShape};
 

@@ -2,7 +2,8 @@
 
 use super::{HttpDefaults, Late, Step};
 use crate::config::yaml::record::record;
-use crate::config::yaml::shape::{Entries, Verbatim, choice};
+use crate::config::yaml::shape::{Entries, Verbatim};
+use crate::config::yaml::word::choice;
 use crate::config::{Env, EnvShape, Viewport, Written};
 
 choice! {

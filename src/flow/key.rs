@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::config::yaml::shape::parsed;
 use crate::config::yaml::suggest;
+use crate::config::yaml::word::parsed;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Key {

@@ -10,7 +10,8 @@ use serde_json::Value as Json;
 
 use super::{Key, Point, Selector};
 use crate::config::yaml::record::{Check, record};
-use crate::config::yaml::shape::{Count, Entries, InputFile, OneOrList, Range, Several, Shape, choice, number, parsed};
+use crate::config::yaml::shape::{Count, Entries, InputFile, OneOrList, Range, Several, Shape, number};
+use crate::config::yaml::word::{choice, parsed};
 use crate::config::yaml::{Form, Node, Reader, suggest};
 
 const fn ms(milliseconds: u64) -> Duration {

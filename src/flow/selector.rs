@@ -7,7 +7,8 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value as Json, json};
 
 use crate::config::yaml::record::{Check, record};
-use crate::config::yaml::shape::{Count, OneOrList, Range, Several, Shape, all, choice, number, parsed};
+use crate::config::yaml::shape::{Count, OneOrList, Range, Several, Shape, all, number};
+use crate::config::yaml::word::{choice, parsed};
 use crate::config::yaml::{Node, Reader};
 
 /// Every key of a selector is optional, and has the same name in YAML and in JSON.

@@ -8,6 +8,7 @@ pub mod record;
 pub mod shape;
 mod source;
 pub mod template;
+pub mod word;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Severity, suggest};
 pub use node::{Node, Style, Value};

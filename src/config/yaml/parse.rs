@@ -154,9 +154,17 @@ impl<'a> Builder<'a> {
 
     fn syntax_error(&self, error: &ScanError) -> Diagnostic {
         let span = span_between(*error.marker(), *error.marker());
+        // What a copy from a chat or a web page leaves behind upsets the parser only some lines later.
+        let mut lines_so_far = (1..=span.line).zip(self.source.text().lines());
+        let pasted = lines_so_far.find(|(_, text)| text.starts_with("```") || text.contains(":\u{a0}"));
+        let span = pasted.map_or(span, |(line, _)| Span { line, column: 1, width: u32::MAX });
         let line = self.source.line(span.line);
         let indent = &line[..line.len() - line.trim_start().len()];
-        let help = if indent.contains(|c| c != ' ') {
+        let help = if line.starts_with("```") {
+            "remove the Markdown fences"
+        } else if pasted.is_some() {
+            "replace the no-break space after the colon with an ordinary one"
+        } else if indent.contains(|c| c != ' ') {
             "indent with ordinary spaces, not tabs"
         } else if line.contains("${") {
             "put quotes around a value that holds `${…}`"

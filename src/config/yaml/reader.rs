@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::template::{self, Part};
-use super::{Diagnostic, Diagnostics, Node, Severity, Source, Span};
+use super::{Diagnostic, Diagnostics, Node, Severity, Source, Span, Style, Value};
 
 /// More than anyone reads, and few enough to render at once.
 const MAX_DIAGNOSTICS: usize = 500;
@@ -101,6 +101,11 @@ impl Reader {
     /// The text of a scalar as written, with its `${…}` checked but left for the caller to evaluate.
     pub fn raw<'n>(&mut self, node: &'n Node, wanted: &str) -> Option<&'n str> {
         let Some(text) = node.text().filter(|_| !node.is_blank()) else { return self.mismatch(node, wanted) };
+        let is_in_curly_quotes = text.starts_with(['“', '‘']) && text.ends_with(['”', '’']);
+        if is_in_curly_quotes && matches!(node.value, Value::Scalar(_, Style::Plain)) {
+            let help = "use straight quotes, around the curly ones if those are meant".to_owned();
+            self.warn(node.span, "these curly quotes are part of the text", help);
+        }
         let is_checked = self.templates && self.form == Form::Tapstep && template::is_template(text);
         if is_checked && matches!(template::split(text).last(), Some(Part::Unclosed(_))) {
             let help = "add the `}`, or write `\\${` for the characters themselves".to_owned();
