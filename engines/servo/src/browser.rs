@@ -3,7 +3,6 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, Sender};
@@ -99,9 +98,9 @@ pub struct Browser {
 }
 
 impl Browser {
-    pub fn new(profile: PathBuf, proxy: &str, sender: Sender<Message>) -> Self {
+    pub fn new(proxy: &str, sender: Sender<Message>) -> Self {
         let servo = ServoBuilder::default()
-            .opts(Opts { config_dir: Some(profile), temporary_storage: true, ..Opts::default() })
+            .opts(Opts { temporary_storage: true, ..Opts::default() })
             .preferences(preferences::preferences(proxy))
             .event_loop_waker(Box::new(Waker(sender)))
             .build();

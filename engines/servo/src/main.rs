@@ -18,17 +18,19 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 
 use browser::{Browser, Message};
+// Replaces `malloc` for Servo and SpiderMonkey alike.
+use libmimalloc_sys as _;
 
 /// Changes whenever airstep and this helper must be upgraded together.
 const PROTOCOL: u32 = 1;
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let (profile, proxy) = match arguments.as_slice() {
+    let (folder, proxy) = match arguments.as_slice() {
         [flag] if flag == "--version" => return println!("airstep-servo {PROTOCOL}"),
-        [profile, proxy] => (PathBuf::from(profile), proxy),
+        [folder, proxy] => (PathBuf::from(folder), proxy),
         _ => {
-            eprintln!("usage: airstep-servo PROFILE_FOLDER PROXY_URL (airstep starts this program itself)");
+            eprintln!("usage: airstep-servo DOWNLOAD_FOLDER PROXY_URL (airstep starts this program itself)");
             exit(2)
         }
     };
@@ -40,7 +42,7 @@ fn main() {
         }
     }));
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
-    notices::listen(profile.clone());
+    notices::listen(folder);
 
     let (sender, receiver) = mpsc::channel();
     let commands = sender.clone();
@@ -52,7 +54,7 @@ fn main() {
         });
         exit(0)
     });
-    Browser::new(profile, proxy, sender).serve(&receiver)
+    Browser::new(proxy, sender).serve(&receiver)
 }
 
 /// Leaves without running destructors, which crash while Servo's threads are live.

@@ -6,8 +6,10 @@ use stylo_static_prefs::set_pref;
 pub fn preferences(proxy: &str) -> Preferences {
     set_pref!("layout.css.at-scope.enabled", true);
     set_pref!("layout.css.content.alt-text.enabled", true);
+    set_pref!("layout.css.display-animations.enabled", true);
     set_pref!("layout.css.has-selector.enabled", true);
     set_pref!("layout.css.nth-child-of.enabled", true);
+    set_pref!("layout.css.style-queries.enabled", true);
     Preferences {
         dom_adoptedstylesheet_enabled: true,
         dom_async_clipboard_enabled: true,
@@ -22,7 +24,6 @@ pub fn preferences(proxy: &str) -> Preferences {
         dom_permissions_enabled: true,
         dom_storage_manager_api_enabled: true,
         dom_visual_viewport_enabled: true,
-        layout_columns_enabled: true,
         layout_container_queries_enabled: true,
         layout_variable_fonts_enabled: true,
 
