@@ -186,6 +186,10 @@ impl Page {
             }
         };
         self.shared.state().acted &= level < Settle::Act;
+        let absent = outcome.0.is_some() || need == Need::Gone;
+        if let Some(cause) = absent.then(|| self.lacked_api()).flatten() {
+            return Err(self.undecided(cause));
+        }
         match outcome {
             (_, Sight { doubt: Some(cause), .. }) => Err(self.undecided(cause)),
             (None, Sight { found, .. }) => Ok(found),

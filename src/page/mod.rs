@@ -10,6 +10,7 @@ mod events;
 mod find;
 mod input;
 mod keyboard;
+mod lacks;
 mod light;
 mod navigate;
 mod read;

@@ -35,6 +35,7 @@ const SERVO: &str = files![
     "servo/apis",
     "servo/animations",
     "servo/drag",
+    "servo/editing",
     "servo/doubts",
 ];
 const CHROMIUM: &str = files!["shims/defaults", "shims/downloads"];

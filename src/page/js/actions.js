@@ -89,7 +89,8 @@ commands.attach = (/** @type {ByRef & { files: { name: string, type: string, bas
   const element = liveElement(ref);
   const isPicker = (/** @type {Element | null | undefined} */ one) => is(one, 'input') && one.type === 'file';
   // A styled button stands beside or around its hidden input.
-  const nearby = lineage(element).slice(0, 3).map((outer) => outer.querySelectorAll('input[type=file i]')).find((list) => list.length);
+  const around = isField(element) ? [] : lineage(element).slice(0, 3).filter((outer, depth) => depth < 2 || !outer.matches('body, form, main'));
+  const nearby = around.map((outer) => outer.querySelectorAll('input[type=file i]')).find((list) => list.length);
   const input = [element, element.closest('label')?.control, nearby?.length === 1 ? nearby[0] : null].find(isPicker);
   if (!is(input, 'input')) throw new StepFailure(`${describe(element)} is not a file input`);
   if (!isEnabled(input)) throw new StepFailure(`${describe(input)} is disabled`);

@@ -175,7 +175,7 @@ function find(selector, search) {
   const { maestro, hidden } = search;
   let found = findNamed(selector, search);
   if (!hidden) found = found.filter(maestro ? isOnScreen : isShown);
-  found = found.filter((element) => fitsState(element, selector));
+  found = found.filter((element) => fitsState(element, hidden ? { ...selector, width: undefined, height: undefined } : selector));
   const { text, contains, id, testId, css, role, name } = selector;
   const unnamed = [text, contains, id, testId, css, role, name].every((key) => key === undefined);
   const holdsOthers = selector.containsChild || selector.containsDescendants?.length || selector.width || selector.height;

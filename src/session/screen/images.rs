@@ -42,7 +42,7 @@ impl Screen {
 
     pub(super) async fn assert_screenshot(&mut self, shot: &AssertScreenshot, call: &mut Call) -> Outcome {
         let name = output::with_extension(&shot.path, "png");
-        let places = [call.folder.join(&name), self.options.output.join(&name)];
+        let places = [call.folder.join(&name), output::path_for(&self.options, &name, "png")?];
         let stem = std::path::Path::new(&name).file_stem().unwrap_or_default().to_string_lossy();
         let [actual_path, diff_path] =
             ["actual", "diff"].map(|role| self.options.output.join(format!("{stem}_{role}.png")));

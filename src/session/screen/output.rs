@@ -2,14 +2,16 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use crate::page::Download;
 use crate::session::{Options, StepError};
 
 /// `name` within the output folder, ending in `extension`.
 pub(super) fn path_for(options: &Options, name: &str, extension: &str) -> Result<PathBuf, StepError> {
-    let path = options.output.join(with_extension(name, extension));
+    let name = with_extension(name, extension);
+    let inside = Path::new(&name).components().filter(|part| matches!(part, Component::Normal(_)));
+    let path = options.output.join(inside.collect::<PathBuf>());
     options.fence.check(&path)?;
     Ok(path)
 }

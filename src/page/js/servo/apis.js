@@ -1,4 +1,4 @@
-// Small web APIs that Servo lacks.
+// Small web APIs and habits that Servo lacks.
 
 supply(Element.prototype, {
   /** @param {CheckVisibilityOptions} [options] */
@@ -39,4 +39,64 @@ supply(HTMLAnchorElement.prototype, {
   set download(name) {
     this.setAttribute('download', name);
   },
+});
+
+/** Handlers such as `onscrollend`, as properties and as attributes. */
+const LACKED_HANDLERS = ['focusin', 'focusout', 'scrollend', 'beforetoggle', 'pointercancel', 'search'].filter((type) => !(`on${type}` in window));
+/** @type {WeakMap<EventTarget, Record<string, EventListener | null>>} */
+const handlers = new WeakMap();
+for (const type of LACKED_HANDLERS) {
+  /** @this {EventTarget} @param {Event} event */
+  const run = function (event) {
+    handlers.get(this)?.[type]?.call(this, event);
+  };
+  // Chromium has the first two only as attributes.
+  for (const prototype of type.startsWith('focus') ? [] : [HTMLElement.prototype, Document.prototype, window]) {
+    Object.defineProperty(prototype, `on${type}`, {
+      configurable: true,
+      get() {
+        return handlers.get(this)?.[type] ?? null;
+      },
+      set(handler) {
+        handlers.set(this, { ...handlers.get(this), [type]: handler });
+        this.addEventListener(type, run);
+      },
+    });
+  }
+  addEventListener(type, (event) => {
+    for (const element of event.composedPath()) {
+      const code = isElement(element) ? element.getAttribute(`on${type}`) : null;
+      if (code === null || handlers.get(element)?.[type]) continue;
+      handlers.set(element, { ...handlers.get(element), [type]: /** @type {EventListener} */ (new Function('event', `with (this) { ${code} }`)) });
+      element.addEventListener(type, run);
+    }
+  }, true);
+}
+
+/** What has scrolled since the last `scrollend`. @type {Set<EventTarget>} */
+const scrolled = new Set();
+addEventListener('scroll', ({ target }) => {
+  if (!target || scrolled.has(target)) return;
+  scrolled.add(target);
+  // Servo scrolls at once, so each scroll is over by the next task.
+  setTimeout(() => {
+    scrolled.delete(target);
+    target.dispatchEvent(new Event('scrollend', { bubbles: target === document }));
+  });
+}, true);
+
+addEventListener('DOMContentLoaded', () => {
+  const wanted = [...document.querySelectorAll('[autofocus]')].find(isFocusable);
+  if (document.activeElement === document.body) /** @type {HTMLElement | undefined} */ (wanted)?.focus();
+});
+
+// Going to a fragment opens whatever hides it.
+addEventListener('hashchange', () => {
+  const target = document.querySelector(':target');
+  const hiding = (target ? lineage(target) : []).filter((outer) => outer.matches('[hidden=until-found i], details:not([open], :target)'));
+  for (const outer of hiding) {
+    if (is(outer, 'details')) outer.open = true;
+    else if (fire(outer, 'beforematch')) outer.removeAttribute('hidden');
+  }
+  if (hiding.length) target?.scrollIntoView();
 });

@@ -11,6 +11,10 @@ const CSS_GAPS = [
   [/^contain:.*\b(paint|content|layout)\b/, ['reach']],
   [/^(position-anchor|position-area|offset-path):(?!\s*none)|\banchor(-size)?\(/, ['reach', 'place']],
   [/^clip-path:/, ['reach']],
+  [/^(animation|scroll|view)-timeline:(?!\s*(auto|none))|^appearance:\s*base|\b(if|attr|calc-size|sibling-(index|count))\(/, ['shown', 'reach', 'place']],
+  [/\dcq(w|h|i|b|min|max)\b/, ['place']],
+  [/^(columns|column-(count|width)):(?!\s*(auto|1\b))/, ['place']],
+  [/^scroll-(snap-type|margin|padding)[\w-]*:(?!\s*(none|0\b))/, ['page']],
   [/^zoom:(?!\s*(1|100%|normal)\s*(;|!|$))/, ['place']],
   [/^grid[\w-]*:.*\bsubgrid\b|^writing-mode:\s*(vertical|sideways)|^field-sizing:\s*content/, ['place']],
   [/^(-webkit-)?line-clamp:\s*\d/, ['place']],
@@ -21,6 +25,7 @@ const SELECTOR_GAPS = /:(dir\([^)]*\)|host-context\([^)]*\)|-webkit-any\([^)]*\)
 /** @type {{ selector: string, text: string, aspects: Aspect[] }[]} */
 const droppedRules = [];
 let droppedSeen = 0;
+let startsStyles = false;
 /** A feature that the page asked for and did not get. @type {string | undefined} */
 let lackedFeature;
 
@@ -34,7 +39,8 @@ function readDroppedCss() {
     const nested = selectors.reduceRight((outer, inner) => (outer ? inner.replaceAll('&', `:is(${outer})`) : inner), '');
     const aspects = CSS_GAPS.find(([pattern]) => pattern.test(text))?.[1];
     if (nested && aspects) droppedRules.push({ selector: nested, text, aspects });
-    const loose = nested ? text : text.replace(/:dir\(ltr\)/g, ':where(*)').replace(/:dir\(rtl\)/g, ':where([dir=rtl], [dir=rtl] *)').replace(SELECTOR_GAPS, ':where(*)');
+    if (text.startsWith('@starting-style')) startsStyles = true;
+    const loose = nested ? text : text.replace(/:dir\(rtl\)/g, ':is([dir]:not([dir=ltr]), [dir]:not([dir=ltr]) *)').replace(SELECTOR_GAPS, ':where(*)');
     if (loose !== text) droppedRules.push({ selector: loose, text, aspects: ['shown'] });
   }
   return droppedRules;
@@ -46,6 +52,15 @@ function mayMatch(element, selector) {
     return element.matches(selector);
   } catch {
     return false;
+  }
+}
+
+/** @param {string} selector */
+function safeQuery(selector) {
+  try {
+    return queryAll(selector);
+  } catch {
+    return [];
   }
 }
 
@@ -73,12 +88,10 @@ function isContained(element, container, text) {
 
 /** Something that Chromium would place elsewhere, and so perhaps over the target. @param {Element} target */
 function misplacedLayer(target) {
-  const anchored = readDroppedCss().filter(({ text }) => /anchor|position-area/.test(text));
-  for (const { selector, text } of anchored) {
-    const layer = queryAll('*').find((one) => mayMatch(one, selector) && !holds(one, target) && isShown(one) && engine.style(one, 'pointer-events') !== 'none');
-    if (layer) return `it ignores \`${text}\` on ${tagOf(layer)}, which may cover the element`;
-  }
-  return undefined;
+  const selectors = readDroppedCss().filter(({ text }) => /anchor|position-area/.test(text)).map(({ selector }) => selector);
+  const candidates = [...selectors, '[style*="anchor("], [style*=position-area]'].flatMap(safeQuery);
+  const layer = candidates.find((one) => !holds(one, target) && engine.style(one, 'position') !== 'static' && one.getClientRects().length && engine.style(one, 'pointer-events') !== 'none');
+  return layer && `it lacks anchor positioning, and ${tagOf(layer)} may cover the element`;
 }
 
 /** @param {Element} element */
@@ -93,18 +106,55 @@ function undrawnAnimation(element) {
 
 engine.mayDoubt = () => true;
 
+/** Gaps that change what the page's own scripts see, and so may be why a step fails. */
+function doubtAboutScripts() {
+  const scrollers = readDroppedCss().filter(({ aspects }) => aspects.includes('page'));
+  const inUse = ({ selector = '' }) => safeQuery(selector).some((one) => lineage(one).some((outer) => outer.scrollTop || outer.scrollLeft || scrolledOnce.has(outer)));
+  const inline = scrolledOnce.size ? safeQuery('[style*=scroll-margin], [style*=scroll-snap]').length : 0;
+  const snapping = scrollers.find(inUse)?.text ?? (inline ? 'scroll-margin' : undefined);
+  if (snapping) return `it ignores \`${snapping}\`, and the page has scrolled`;
+  return lackedFeature ?? (startsStyles && safeQuery('[ontransitionend]').length ? 'it starts no transition from @starting-style' : undefined);
+}
+
+/** Gaps in layout and controls that no dropped declaration shows. @param {Element} element @param {Aspect} aspect */
+function builtInGap(element, aspect) {
+  const drawing = element.parentElement?.closest('svg');
+  if (drawing && isShown(drawing)) return 'it gives no boxes to the shapes and text inside an <svg>';
+  const select = element.closest('select');
+  if (select && (select.multiple || select.size > 1) && isShown(select) && (element !== select || aspect !== 'shown')) {
+    return 'it draws a list box as a drop-down; use selectOption';
+  }
+  if (aspect === 'shown') return undefined;
+  if (element.matches('svg:has(a, [onclick])')) return 'it sends no clicks to the shapes inside an <svg>';
+  for (const outer of lineage(element)) {
+    const above = () => lineage(outer).slice(1);
+    if (topLayer.includes(/** @type {HTMLElement} */ (outer)) && above().some((one) => engine.style(one, 'transform') !== 'none')) {
+      return `it keeps ${tagOf(outer)} inside a transformed ancestor, not on top of the page`;
+    }
+    if (aspect === 'place' && outer.matches('th, td, tr, thead') && engine.style(outer, 'position') === 'sticky' && above().some((one) => one.scrollTop)) {
+      return 'its table cells do not stick';
+    }
+  }
+  return undefined;
+}
+
 engine.doubt = (element, aspect, { failing, cover }) => {
-  if (aspect === 'page') return failing ? lackedFeature : undefined;
+  if (aspect === 'page') return failing ? doubtAboutScripts() : undefined;
   if (aspect === 'keys') {
     if (is(element, 'input') && /^(date|datetime-local|month|time|week)$/.test(element.type)) return `its <input type=${element.type}> takes keys unlike Chromium's`;
     return droppedCssOn(element, aspect);
   }
-  const drawing = element.parentElement?.closest('svg');
-  if (drawing && isShown(drawing)) return 'it gives no boxes to the shapes and text inside an <svg>';
-  if (aspect === 'reach' && element.matches('svg:has(a, [onclick])')) return 'it sends no clicks to the shapes inside an <svg>';
   const dropped = droppedCssOn(element, aspect) ?? (cover && (droppedCssOn(cover, 'place') ?? droppedCssOn(cover, 'reach') ?? droppedCssOn(element, 'place')));
-  return dropped ?? undrawnAnimation(element) ?? (aspect === 'reach' && !failing ? misplacedLayer(element) : undefined);
+  return builtInGap(element, aspect) ?? dropped ?? undrawnAnimation(element) ?? (aspect === 'reach' && !failing ? misplacedLayer(element) : undefined);
 };
+
+/** @type {Set<Element>} */
+const scrolledOnce = new Set();
+addEventListener('scroll', ({ target }) => scrolledOnce.add(isElement(target) ? target : document.documentElement), true);
+
+defaultAction('keydown', ({ ctrlKey, key }, target) => {
+  if (ctrlKey && /^[zy]$/i.test(key) && isEditable(target)) lackedFeature = 'it cannot undo typing';
+});
 
 const { getContext } = HTMLCanvasElement.prototype;
 HTMLCanvasElement.prototype.getContext = /** @type {any} */ (

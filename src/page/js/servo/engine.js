@@ -67,6 +67,11 @@ const judgedFields = new Set();
 function syncUserValidity(event) {
   const [field] = event.composedPath();
   if (!isElement(field) || !isField(field)) return;
+  if (field.type === 'number') {
+    const outside = field.validity.rangeOverflow || field.validity.rangeUnderflow;
+    engine.setState(field, 'out-of-range', outside);
+    engine.setState(field, 'in-range', !outside && field.matches('[min], [max]'));
+  }
   if (event.type !== 'input') judgedFields.add(field);
   if (!judgedFields.has(field)) return;
   engine.setState(field, 'user-valid', field.validity.valid);

@@ -43,6 +43,14 @@ defaultAction('keypress', (event, target) => {
   return true;
 });
 
+defaultAction('keydown', ({ key }, field) => {
+  if (key !== 'Escape' || !is(field, 'input') || field.type !== 'search' || !field.value || field.readOnly) return false;
+  setValue(field, '');
+  fire(field, 'input', { bubbles: true, composed: true });
+  fire(field, 'search');
+  return true;
+});
+
 // Enter submits the form of a checkbox, and does not check it.
 defaultAction('keydown', (event, field) => {
   if (event.key !== 'Enter' || !is(field, 'input') || !/^(checkbox|radio)$/.test(field.type)) return false;
