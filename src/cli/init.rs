@@ -29,9 +29,15 @@ const SUBFOLDER: &str = "e2e";
 pub struct Args {
     /// The folder to fill [default: this one if it is empty, else e2e]
     folder: Option<PathBuf>,
+    /// Instead, add airstep to the .mcp.json and AGENTS.md of the folder [default: this one]
+    #[arg(long)]
+    agents: bool,
 }
 
 pub async fn run(args: Args) -> super::Outcome {
+    if args.agents {
+        return super::agents::run(&args.folder.unwrap_or_default());
+    }
     let folder = match args.folder {
         Some(folder) => folder,
         None if is_project(Path::new("")) || is_empty()? => PathBuf::new(),

@@ -1,13 +1,18 @@
 //! The command line: parse, call, print.
 
+mod agents;
 mod doctor;
 mod engines;
+mod files;
 mod init;
 mod licenses;
 mod mcp;
 mod report;
 mod schema;
+mod skill;
+mod steps;
 mod test;
+mod update;
 mod validate;
 
 use std::process::ExitCode;
@@ -36,6 +41,8 @@ enum Command {
     Mcp(mcp::Args),
     /// Make a working project in this folder
     Init(init::Args),
+    /// Install the playbook that coding agents load
+    Skill(skill::Args),
     /// Print the JSON Schema of flow or config files, for editors
     Schema(schema::Args),
     /// Show, unpack, check, export or remove the engines
@@ -44,11 +51,21 @@ enum Command {
     Doctor(doctor::Args),
     /// Print the licence and source location of everything inside this file
     Licenses(licenses::Args),
+    /// Replace this file with a newer one, after checking its SHA-256
+    Update(update::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+    /// Listed here for help and completions. They have a parser of their own.
+    #[command(flatten)]
+    Step(steps::Command),
+    #[command(name = steps::browser::SUBCOMMAND, hide = true)]
+    BackgroundBrowser(steps::browser::Args),
 }
 
 pub fn main() -> ExitCode {
+    if steps::is_asked_for() {
+        return steps::main();
+    }
     let cli = Cli::parse();
     let outcome = match tokio::runtime::Builder::new_multi_thread().enable_all().build() {
         Ok(runtime) => {
@@ -76,6 +93,10 @@ async fn run(command: Command) -> Outcome {
         Command::Engines(args) => engines::run(args).await,
         Command::Doctor(args) => doctor::run(args).await,
         Command::Licenses(args) => licenses::run(args).await,
+        Command::Skill(args) => skill::run(args),
+        Command::Update(args) => update::run(args).await,
+        Command::Step(_) => Ok(steps::main()),
+        Command::BackgroundBrowser(args) => steps::browser::run(args).await,
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Cli::command(), "airstep", &mut std::io::stdout());
             Ok(ExitCode::SUCCESS)

@@ -187,10 +187,7 @@ impl Call<'_> {
         let (arguments, workspace) = (&self.arguments, self.workspace);
         let (engine, state) = (arguments.parsed::<EngineChoice>("engine")?, self.saved_state()?);
         let viewport = arguments.viewport(workspace.options.viewport)?;
-        let address = match arguments.text("url")? {
-            Some(url) => Some(workspace.address(url.trim(), named.is_some()).await?),
-            None => None,
-        };
+        let url = arguments.text("url")?;
         let new = if named.is_none() { Some(workspace.open(engine, viewport).await?) } else { None };
         let opened = Opened { workspace: workspace.clone(), id: new.clone() };
         let mut turn = self.enter(named.as_ref().or(new.as_ref()).map_or("", String::as_str)).await?;
@@ -209,8 +206,11 @@ impl Call<'_> {
             if let Some(state) = state {
                 turn.page().await?.restore(state).await?;
             }
-            Ok(match address {
-                Some(address) => turn.act(&Action::Open(address), Manner::default()).await?.events,
+            Ok(match url {
+                Some(url) => {
+                    let address = workspace.address(url.trim(), turn.has_site().await).await?;
+                    turn.act(&Action::Open(address), Manner::default()).await?.events
+                }
                 None => turn.page().await.map(|_| Vec::new())?,
             })
         };

@@ -17,6 +17,7 @@ pub use console::Console;
 pub use explain::account;
 pub use file::{Destination, destinations};
 pub use merge::merge;
+pub use text::printable;
 pub use model::{FlowInfo, FlowReport, Report, Shard, ShardOf, Tally};
 
 /// Prints the summary and writes each report. One that cannot be written does not hold up the rest.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::target::selector_of;
 use super::{Live, LiveError, Manner, Receipt, Target};
-use crate::config::Viewport;
+use crate::config::{Variables, Viewport};
 use crate::flow::{self, Command, Direction, Key, Late, Selector, Step};
 use crate::page::{Choice, Found, Need, Query};
 use crate::session::StepError;
@@ -223,22 +223,31 @@ impl Doing<'_> {
         self.receipt.events.extend(result.log);
         let written = result.files.iter().filter(|_| step.name.starts_with("take") || step.name == "stopRecording");
         self.receipt.events.extend(written.map(|path| format!("wrote {}", path.display())));
-        self.receipt.flow.push(match step.command.ready() {
+        let line = match step.command.ready() {
             Some(Command::InputText(input)) => self.typing(&input.text),
             _ => step.to_string(),
-        });
+        };
+        self.receipt.flow.push(line);
         Ok(())
     }
 
     /// The flow's line for typing `text`. A secret gives way to its variable, or to one for the user to set.
-    fn typing(&self, text: &str) -> String {
+    fn typing(&mut self, text: &str) -> String {
         let options = &self.live.session.options;
         if options.secrets.redact(text) == text {
             return Command::InputText(flow::Text { text: text.into() }).to_string();
         }
-        let variables = &options.variables;
-        let mut named = variables.config.iter().chain(&variables.dotenv).chain(&variables.process);
-        format!("inputText: \"${{{}}}\"", named.find(|(_, value)| value == text).map_or("PASSWORD", |(name, _)| name))
+        let Variables { config, dotenv, process, .. } = &*options.variables;
+        let name = match config.iter().chain(dotenv).chain(process).find(|(_, value)| value == text) {
+            Some((name, _)) => name.clone(),
+            None => match self.live.passwords_typed.insert_full(text.into()).0
+                + usize::from(options.variables.is_set("PASSWORD"))
+            {
+                0 => "PASSWORD".into(),
+                index => format!("PASSWORD_{}", index + 1),
+            },
+        };
+        format!("inputText: \"${{{name}}}\"")
     }
 
     fn did(&mut self, verb: &'static str, found: Found, flow: impl IntoIterator<Item = String>) {

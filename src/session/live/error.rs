@@ -17,7 +17,7 @@ pub enum LiveError {
     #[error("e{0} is stale: no element of this page has that ref now; take a new snapshot and use a ref from it")]
     StaleRef(u64),
     #[error(
-        "{0} is open; accept or dismiss it first: browser_act {{kind: \"dialog\", value: \"accept\"}}, or try `tapOn: OK` or `pressKey: Escape`"
+        "{0} is open; answer it first, with try `tapOn: OK` or `tapOn: Cancel`, or with browser_act {{kind: \"dialog\", value: \"accept\" or \"dismiss\"}}"
     )]
     Dialog(Dialog),
     #[error("this session's engine crashed or hung, and its page is gone; open an address to start again")]

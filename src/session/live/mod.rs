@@ -36,13 +36,15 @@ pub struct Live {
     captured_from: u64,
     /// The engine crashed or hung, and the page went with it.
     is_lost: bool,
+    /// Each gets a variable of its own in recorded steps.
+    passwords_typed: indexmap::IndexSet<String>,
 }
 
 impl Live {
     pub fn new(options: Options) -> Self {
         let mut session = Session::new(options);
         session.screen.terse = true;
-        Self { session, seen: None, watch: None, captured_from: 0, is_lost: false }
+        Self { session, seen: None, watch: None, captured_from: 0, is_lost: false, passwords_typed: Default::default() }
     }
 
     /// `None` until a browser has been opened.
@@ -57,6 +59,12 @@ impl Live {
             return Err(LiveError::Lost);
         }
         Ok(self.session.screen.page().await?)
+    }
+
+    /// Whether a page of some site is open, to which a path could be relative.
+    pub async fn has_site(&mut self) -> bool {
+        let is_site = |(url, current): &(String, bool)| *current && url.starts_with("http");
+        self.engine().is_some() && self.page().await.is_ok_and(|page| page.tabs().iter().any(is_site))
     }
 
     /// Ends an engine that has crashed or hung, which would otherwise keep a core busy.

@@ -1,6 +1,7 @@
 // Runs a user's script, and gives what came of it as JSON. It stands alone, outside the page script.
 
 /** @param {() => Promise<unknown>} script */
+// oxlint-disable-next-line no-unused-vars -- Rust calls it.
 async function outcomeOf(script) {
   /** @param {string} _key @param {any} value */
   const plain = (_key, value) => {

@@ -1,0 +1,43 @@
+//! Changing a user's file so that it is never half written.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot {verb} {}: {source}", path.display())]
+pub struct FileError {
+    verb: &'static str,
+    path: PathBuf,
+    source: io::Error,
+}
+
+/// For `map_err`.
+pub fn cannot(verb: &'static str, path: &Path) -> impl Fn(io::Error) -> FileError {
+    move |source| FileError { verb, path: path.into(), source }
+}
+
+/// `None` if there is no such file.
+pub fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>, FileError> {
+    match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).map_err(cannot("read", path)),
+    }
+}
+
+/// Writes through a link, and keeps the file's mode.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    let replacing = || {
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = path.parent().unwrap_or(&path);
+        fs::create_dir_all(folder)?;
+        let mut staged = tempfile::NamedTempFile::new_in(folder)?;
+        staged.write_all(bytes)?;
+        staged
+            .as_file()
+            .set_permissions(fs::metadata(&path).map_or(Permissions::from_mode(0o644), |old| old.permissions()))?;
+        staged.persist(&path).map(drop).map_err(io::Error::from)
+    };
+    replacing().map_err(cannot("write", path))
+}

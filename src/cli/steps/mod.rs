@@ -1,0 +1,189 @@
+//! The step commands: each is a process of its own, and all share a browser in the background.
+
+pub mod browser;
+mod client;
+mod perform;
+mod wire;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand, ValueEnum};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::config::EngineChoice;
+use wire::{Failure, Request};
+
+#[derive(Parser)]
+#[command(name = "airstep", after_help = "SEL is CSS, with :has-text('…'), or a ref such as e7.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print {"ok": true, "result": …} or {"ok": false, "error": …}
+    #[arg(long, global = true)]
+    json: bool,
+    /// Which background browser to use
+    #[arg(long, global = true, value_name = "NAME", env = "RUNNER_SESSION", default_value = "")]
+    #[arg(hide_default_value = true)]
+    session: String,
+    /// auto, servo, light or chromium [default: the config's, else RUNNER_ENGINE, else auto]
+    #[arg(long, global = true, value_name = "ENGINE")]
+    engine: Option<EngineChoice>,
+}
+
+#[derive(Clone, Subcommand, Serialize, Deserialize)]
+pub enum Command {
+    /// Step: go to an address
+    Navigate { url: String },
+    /// Step: go back in the history
+    Back,
+    /// Step: go forward in the history
+    Forward,
+    /// Step: load the page again
+    Reload,
+    /// Step: click an element
+    Click { sel: String },
+    /// Step: move the pointer onto an element
+    Hover { sel: String },
+    /// Step: make sure that a box is checked
+    Check { sel: String },
+    /// Step: make sure that a box is not checked
+    Uncheck { sel: String },
+    /// Step: add text to a field
+    Type {
+        sel: String,
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+    },
+    /// Step: replace the text of a field
+    Fill {
+        sel: String,
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+    },
+    /// Step: choose options of a select, by label or value
+    Select {
+        sel: String,
+        #[arg(required = true, allow_negative_numbers = true)]
+        label: Vec<String>,
+    },
+    /// Step: attach files to a file input
+    Upload {
+        sel: String,
+        #[arg(required = true)]
+        file: Vec<PathBuf>,
+    },
+    /// Step: press a key or a chord, such as Enter or Ctrl+a
+    Keys { key: String },
+    /// Step: scroll down, up, left, right or to an element
+    Scroll {
+        #[arg(value_name = "DIRECTION|SEL", default_value = "down")]
+        to: String,
+    },
+    /// Step: wait for an element
+    Wait {
+        sel: String,
+        #[arg(long, default_value = "visible")]
+        state: State,
+        /// [default: 10000]
+        #[arg(long, value_name = "MS")]
+        timeout: Option<u32>,
+    },
+    /// Step: run one step of a flow, such as 'tapOn: Save'
+    Try {
+        #[arg(allow_hyphen_values = true)]
+        step: String,
+        /// An assertion to run next
+        #[arg(long, value_name = "STEP")]
+        expect: Option<String>,
+        /// Act on this element, whatever the step's selector says
+        #[arg(long = "ref", value_name = "REF")]
+        reference: Option<String>,
+    },
+    /// Step: print the text of the page, or of the first match
+    Text { sel: Option<String> },
+    /// Step: print the HTML of the page, or of the first match
+    Html { sel: Option<String> },
+    /// Step: print the page's address
+    Url,
+    /// Step: print the page's title
+    Title,
+    /// Step: list every match as JSON, each with a selector of its own
+    FindAll { sel: String },
+    /// Step: run JavaScript in the page and print its value
+    Eval {
+        #[arg(allow_hyphen_values = true)]
+        js: String,
+    },
+    /// Step: write a PNG of the page
+    Screenshot {
+        #[arg(short, long, value_name = "FILE", default_value = "screenshot.png")]
+        output: PathBuf,
+        #[arg(long)]
+        full_page: bool,
+    },
+    /// Step: print what the page shows, with a ref for each element
+    Snapshot {
+        /// Only this element and what it holds
+        sel: Option<String>,
+        /// One line for each container
+        #[arg(long)]
+        regions: bool,
+        #[arg(long, value_name = "N", default_value_t = 1)]
+        page: usize,
+    },
+    /// Step: print the console's messages
+    Console,
+    /// Step: print the requests
+    Network,
+    /// Step: write the steps so far as a flow
+    Save {
+        flow: PathBuf,
+        /// Replace a file that this session did not write
+        #[arg(long)]
+        force: bool,
+    },
+    /// Step: end the background browser
+    Close,
+}
+
+#[derive(Clone, Copy, ValueEnum, Serialize, Deserialize)]
+pub enum State {
+    Visible,
+    Hidden,
+    Attached,
+}
+
+/// Whether the command line is a step command's. Those start no runtime, and so cost next to nothing.
+pub fn is_asked_for() -> bool {
+    let first = std::env::args_os().nth(1).and_then(|word| word.into_string().ok()).unwrap_or_default();
+    Command::has_subcommand(&first) || ["--json", "--session", "--engine"].iter().any(|flag| first.starts_with(flag))
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command, json, session, engine } = Cli::parse();
+    let request = Request {
+        command,
+        engine: engine.map(|engine| engine.to_string()),
+        folder: std::env::current_dir().unwrap_or_default(),
+    };
+    let (printed, code) = match client::send(&session, &request) {
+        Ok(result) if json => (json!({ "ok": true, "result": result }).to_string(), 0),
+        Ok(Value::String(text)) => (text, 0),
+        Ok(value) => (format!("{value:#}"), 0),
+        Err(Failure { message, code }) => {
+            anstream::eprintln!("{}", crate::report::printable(&message));
+            (if json { json!({ "ok": false, "error": message }).to_string() } else { String::new() }, code)
+        }
+    };
+    if !printed.is_empty() {
+        let mut stdout = std::io::stdout();
+        // What a page says must not steer a terminal, and a reader such as `head` may have had enough.
+        let printed =
+            if std::io::IsTerminal::is_terminal(&stdout) { crate::report::printable(&printed) } else { printed };
+        let _ = writeln!(stdout, "{printed}");
+    }
+    ExitCode::from(code)
+}

@@ -1,0 +1,223 @@
+//! What each step command does in the background browser.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use super::wire::{Failure, Request, Response};
+use super::{Command, State};
+use crate::config::EngineChoice;
+use crate::flow::{self, Step};
+use crate::mcp::{Reply, ToolError, Workspace};
+use crate::page::{ReadMode, RefStyle, Shortfall};
+use crate::session::StepError;
+use crate::session::live::{Action, Check, Detail, Live, LiveError, Manner, Receipt, Target};
+
+const FAILED: u8 = 1;
+const UNDECIDED: u8 = 3;
+
+pub struct Steps {
+    pub workspace: Arc<Workspace>,
+    session: String,
+    has_engine: AtomicBool,
+    /// The lines of a flow that does what the commands so far have done.
+    recorded: Mutex<Vec<String>>,
+    saved: Mutex<Vec<PathBuf>>,
+}
+
+impl Steps {
+    pub async fn start(workspace: Arc<Workspace>) -> Result<Self, ToolError> {
+        let session = workspace.open(None, None).await?;
+        Ok(Self { workspace, session, has_engine: false.into(), recorded: Mutex::default(), saved: Mutex::default() })
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.workspace.sessions.ids().is_empty()
+    }
+
+    pub fn has_engine(&self) -> bool {
+        self.has_engine.load(Ordering::Relaxed)
+    }
+
+    pub async fn answer(&self, Request { command, engine, folder }: Request, cancel: &CancellationToken) -> Response {
+        let mut live = self.workspace.sessions.enter(&self.session, cancel).await.map_err(Failure::not_run)?;
+        if let (Some(Ok(EngineChoice::Named(wanted))), Some(running)) = (engine.map(|name| name.parse()), live.engine())
+            && wanted != running
+        {
+            return Err(Failure::not_run(format!(
+                "this session runs on {running}; run `close` first, or name another with --session"
+            )));
+        }
+        // Commands run one at a time, so the folder stays theirs until they end.
+        std::env::set_current_dir(&folder)
+            .map_err(|error| Failure::not_run(format!("cannot work in {}: {error}", folder.display())))?;
+        let outcome = self.perform(&command, &mut live).await;
+        self.has_engine.store(live.engine().is_some(), Ordering::Relaxed);
+        let secrets = self.workspace.secrets();
+        match outcome.map(|reply| reply.redacted(secrets)) {
+            Ok(Reply::Text(text)) => Ok(text.into()),
+            Ok(Reply::Json(value)) => Ok(value),
+            Ok(Reply::Png(_)) => Ok(Value::Null),
+            Err(error) => {
+                Err(Failure { code: exit_code(&error), message: secrets.redact(&wording(&error, &command)).into() })
+            }
+        }
+    }
+
+    async fn perform(&self, command: &Command, live: &mut Live) -> Result<Reply, ToolError> {
+        let action = match command {
+            Command::Navigate { url } => Action::Open(self.workspace.address(url.trim(), live.has_site().await).await?),
+            Command::Back => Action::Back,
+            Command::Forward => Action::Forward,
+            Command::Reload => Action::Reload,
+            Command::Click { sel } => Action::Click(Target::parse(sel)),
+            Command::Hover { sel } => Action::Hover(Target::parse(sel)),
+            Command::Check { sel } => Action::Check(Target::parse(sel), true),
+            Command::Uncheck { sel } => Action::Check(Target::parse(sel), false),
+            Command::Type { sel, text } => Action::Type(Some(Target::parse(sel)), text.clone()),
+            Command::Fill { sel, text } => Action::Fill(Target::parse(sel), text.clone()),
+            Command::Select { sel, label } => Action::Select(Target::parse(sel), label.clone()),
+            Command::Upload { sel, file } => Action::Upload(
+                Target::parse(sel),
+                file.iter().map(|path| std::path::absolute(path).unwrap_or_else(|_| path.clone())).collect(),
+            ),
+            Command::Keys { key } => {
+                let key = key.parse().map_err(|error| ToolError::Argument(format!("{error}")))?;
+                // As a flow's step, a key can also answer a dialog.
+                Action::Step(Step::from(flow::Command::PressKey(flow::PressKey { key })).into(), None)
+            }
+            Command::Scroll { to } => to
+                .parse()
+                .map_or_else(|_| Action::Reveal(Target::parse(to)), |direction| Action::Scroll(None, direction)),
+            other => return self.observe(other, live).await,
+        };
+        let receipt = self.record(live.act(&action, Manner::RECORDING).await?);
+        Ok(receipt.events.iter().fold("success".to_owned(), |text, event| format!("{text}\n{event}")).into())
+    }
+
+    async fn observe(&self, command: &Command, live: &mut Live) -> Result<Reply, ToolError> {
+        let target = |sel: &Option<String>| sel.as_deref().map(Target::parse);
+        let text = match command {
+            Command::Text { sel } | Command::Html { sel } => {
+                let mode = if matches!(command, Command::Text { .. }) { ReadMode::Text } else { ReadMode::Html };
+                let mut contents = live.read(target(sel).as_ref(), mode).await?;
+                contents.truncate(if sel.is_some() || mode == ReadMode::Html { 1 } else { usize::MAX });
+                contents.join("\n")
+            }
+            Command::Url => live.page().await?.place().await?.url,
+            Command::Title => live.page().await?.place().await?.title,
+            Command::FindAll { sel } => return Ok(Reply::Json(json!(live.find_all(&Target::parse(sel)).await?))),
+            Command::Eval { js } => return Ok(Reply::value(live.evaluate(js).await?)),
+            Command::Screenshot { output, full_page } => {
+                self.workspace.write(output, &live.screenshot(None, *full_page).await?)?;
+                output.display().to_string()
+            }
+            Command::Snapshot { sel, regions, page } => {
+                let detail = if *regions { Detail::Regions } else { Detail::Full };
+                live.snapshot(detail, target(sel).as_ref(), *page, RefStyle::Short).await?
+            }
+            Command::Console => live.console().await?.join("\n"),
+            Command::Network => live.network().await?.join("\n"),
+            Command::Wait { sel, state, timeout } => self.wait(Target::parse(sel), *state, *timeout, live).await?,
+            Command::Try { step, expect, reference } => {
+                let (step, expect) = (Step::parse(step)?, expect.as_deref().map(Step::parse).transpose()?);
+                let unreadable = || ToolError::Argument("--ref takes a ref from a snapshot, such as e7".into());
+                let reference =
+                    reference.as_deref().map(|text| Target::reference(text).ok_or_else(unreadable)).transpose()?;
+                self.workspace.serve_for(&step).await?;
+                self.record(live.try_step(step, reference, expect).await?).to_string()
+            }
+            Command::Save { flow, force } => self.save(flow, *force)?,
+            _ => unreachable!("the actions are done above, and `close` is no request"),
+        };
+        Ok(text.into())
+    }
+
+    async fn wait(
+        &self,
+        target: Target,
+        state: State,
+        timeout: Option<u32>,
+        live: &mut Live,
+    ) -> Result<String, LiveError> {
+        let (check, command): (_, Option<fn(_) -> _>) = match state {
+            State::Visible => (Check::Visible(target.clone()), Some(flow::Command::AssertVisible)),
+            State::Hidden => (Check::Hidden(target.clone()), Some(flow::Command::AssertNotVisible)),
+            State::Attached => (Check::Attached(target.clone()), None),
+        };
+        live.check(&check, timeout.map(|ms| Duration::from_millis(ms.into()))).await?;
+        if let (Target::Selector(selector), Some(command)) = (target, command) {
+            self.record(Receipt { flow: vec![command(*selector).to_string()], ..Receipt::default() });
+        }
+        Ok("success".into())
+    }
+
+    fn record(&self, receipt: Receipt) -> Receipt {
+        self.recorded.lock().unwrap().extend(receipt.flow_lines());
+        receipt
+    }
+
+    fn save(&self, path: &Path, force: bool) -> Result<String, ToolError> {
+        let (recorded, mut saved) = (self.recorded.lock().unwrap(), self.saved.lock().unwrap());
+        let (gaps, steps): (Vec<_>, Vec<_>) = recorded.iter().partition(|line| line.starts_with('#'));
+        if steps.is_empty() {
+            return Err(ToolError::Argument("there is no step to save yet; start with `navigate URL`".into()));
+        }
+        let whole = std::path::absolute(path).unwrap_or_else(|_| path.into());
+        if path.exists() && !force && !saved.contains(&whole) {
+            return Err(ToolError::Argument(format!("{} exists; name another file, or add --force", path.display())));
+        }
+        let flow = recorded.iter().fold("commands:\n".to_owned(), |flow, line| format!("{flow}  {line}\n"));
+        self.workspace.write(path, self.workspace.secrets().redact(&flow).as_bytes())?;
+        saved.push(whole);
+        let mut text = format!("wrote {} steps to {}", steps.len(), path.display());
+        if flow.contains("${PASSWORD") {
+            text += "\nthe flow holds no password; set each ${PASSWORD…} in it through .env or -e";
+        }
+        Ok(gaps.iter().fold(text, |text, gap| format!("{text}\nleft out {}", gap.trim_start_matches("# "))))
+    }
+}
+
+fn exit_code(error: &ToolError) -> u8 {
+    match error {
+        ToolError::Live(LiveError::Step(StepError::Undecided(_))) => UNDECIDED,
+        ToolError::Live(LiveError::Step(StepError::Error(_)) | LiveError::Lost) => crate::suite::NOT_RUN,
+        ToolError::Live(_) => FAILED,
+        _ => crate::suite::NOT_RUN,
+    }
+}
+
+/// A miss is told in terms of the selector as it was typed.
+fn wording(error: &ToolError, command: &Command) -> String {
+    use Command::*;
+    let (Click { sel }
+    | Hover { sel }
+    | Check { sel }
+    | Uncheck { sel }
+    | Type { sel, .. }
+    | Fill { sel, .. }
+    | Select { sel, .. }
+    | Upload { sel, .. }
+    | Wait { sel, .. }
+    | Scroll { to: sel }
+    | Text { sel: Some(sel) }
+    | Html { sel: Some(sel) }
+    | Snapshot { sel: Some(sel), .. }) = command
+    else {
+        return error.to_string();
+    };
+    let ToolError::Live(LiveError::Missed(miss)) = error else { return error.to_string() };
+    let headline = match &miss.shortfall {
+        Shortfall::None if miss.candidates.is_empty() => format!("No element found for selector '{sel}'"),
+        Shortfall::None => format!("No element found for selector '{sel}' among those that are shown"),
+        Shortfall::Ambiguous(count) => format!(
+            "The selector '{sel}' is ambiguous: it matches {count} elements; use a ref, or a selector from `find-all`"
+        ),
+        _ => return error.to_string(),
+    };
+    miss.candidates.iter().fold(headline, |text, candidate| format!("{text}\n  e{} {candidate}", candidate.reference))
+}
