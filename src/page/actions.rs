@@ -350,7 +350,7 @@ impl Page {
 
     /// A failure that names no element, unless the page has met something that the engine lacks.
     pub async fn doubt_or(&mut self, message: String) -> PageError {
-        let doubt = self.call("pageDoubt", json!({})).await.unwrap_or_default();
-        doubt.or_else(|| self.lacked_api()).map_or(PageError::Failed(message), |cause: String| self.undecided(cause))
+        let doubt: Option<String> = self.call("pageDoubt", json!({})).await.unwrap_or_default();
+        doubt.or_else(|| self.lacked_api()).map_or(PageError::Failed(message), |cause| self.undecided(cause))
     }
 }
