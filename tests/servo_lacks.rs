@@ -20,12 +20,19 @@ fn list_what_servo_lacks() {
         project.test(&["flow.yaml", "--engine", engine]).exits(0);
         serde_json::from_slice::<BTreeMap<String, BTreeSet<String>>>(&server.requests_to("/names")[0].body).unwrap()
     });
+    // An app's own objects share plain words, and the members that Servo has elsewhere.
+    let elsewhere: BTreeSet<_> = servo.values().flatten().collect();
+    let is_telling = |global: &str, member: &String| {
+        let compound = member.contains(char::is_uppercase) && !member.starts_with("on");
+        global == "Navigator" || (compound && (global.starts_with("IDB") || !elsewhere.contains(member)))
+    };
     let lacked = chromium.iter().flat_map(|(global, members)| match servo.get(global) {
-        Some(own) => members.difference(own).map(|member| format!(".{member}")).collect(),
+        Some(own) => {
+            members.difference(own).filter(|one| is_telling(global, one)).map(|one| format!(".{one}")).collect()
+        }
         None => vec![global.clone()],
     });
-    // Handlers and constants cause no error, and an app's own objects share the shortest words.
-    let telling = |name: &String| name.len() > 5 && !name.trim_start_matches('.').starts_with("on") && !name.contains('_');
+    let telling = |name: &String| !name.starts_with("on") && !name.contains('_');
     let lines: String = lacked.filter(telling).collect::<BTreeSet<_>>().into_iter().map(|name| name + "\n").collect();
     assert!(lines.contains("CloseWatcher"));
     std::fs::write(repo("src/page/servo-lacks.txt"), lines).unwrap();

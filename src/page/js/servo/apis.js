@@ -13,6 +13,24 @@ supply(Element.prototype, {
   },
 });
 
+// Components set `ariaExpanded` and the like, and styles and selectors then read the attribute.
+const ARIA_PROPERTIES =
+  'Busy Checked Current Description Disabled Expanded HasPopup Hidden Invalid Label Level Live Modal MultiSelectable ' +
+  'Orientation Placeholder Pressed ReadOnly Required Selected Sort ValueMax ValueMin ValueNow ValueText';
+for (const name of ARIA_PROPERTIES.split(' ')) {
+  const attribute = `aria-${name.toLowerCase()}`;
+  Object.defineProperty(Element.prototype, `aria${name}`, {
+    configurable: true,
+    get() {
+      return this.getAttribute(attribute);
+    },
+    set(value) {
+      if (value == null) this.removeAttribute(attribute);
+      else this.setAttribute(attribute, value);
+    },
+  });
+}
+
 supply(window, {
   /** @param {IdleRequestCallback} callback */
   requestIdleCallback: (callback) =>

@@ -67,3 +67,12 @@ defaultAction('keydown', (event, target) => {
   if (is(next, 'input') && isTextField(next)) next.select();
   return true;
 });
+
+// In Chromium, selecting a field's text also gives it the focus.
+for (const { prototype } of [HTMLInputElement, HTMLTextAreaElement]) {
+  const { select } = prototype;
+  prototype.select = function () {
+    if (isTextField(this)) this.focus({ preventScroll: true });
+    select.call(this);
+  };
+}
