@@ -148,7 +148,9 @@ fn bombs_and_oversized_files_are_refused() {
     validate("- &a [*a]").exits(1).says("inside the value it names");
     validate(format!("{}{}", "[".repeat(200), "]".repeat(200))).exits(1).says("more than 64 levels");
     validate("- back\n".repeat(700_000)).exits(1).says("larger than 4 MiB");
-    validate("- bogus\n".repeat(2000)).exits(1).says("the rest are not listed");
+    validate("- bogus\n".repeat(100_000)).exits(1).says("the rest are not listed");
+    let keys: String = (0..50_000).map(|index| format!("a{index}: b,")).collect();
+    validate(format!("- tapOn: {{{keys}}}")).exits(1).says("a.yaml:1:11").says("the rest are not listed");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::{Device, Header, Step};
 use crate::config::Variables;
 use crate::config::yaml::record::Record;
 use crate::config::yaml::shape::{Several, Shape};
-use crate::config::yaml::{Diagnostic, Diagnostics, Form, Node, Reader, Source, Span, suggest};
+use crate::config::yaml::{Diagnostic, Diagnostics, Form, MAX_DIAGNOSTICS, Node, Reader, Source, Span, suggest};
 
 const START: Span = Span { line: 1, column: 1, width: u32::MAX };
 
@@ -148,7 +148,7 @@ fn maestro_header(header: &Node, reader: &mut Reader) -> Node {
     let known: Vec<_> = Header::fields().iter().flat_map(|field| field.keys).copied().collect();
     let (kept, ignored): (Vec<_>, _) =
         header.entries().unwrap_or_default().iter().cloned().partition(|(key, _)| known.contains(&key.key()));
-    for (key, _) in ignored {
+    for (key, _) in ignored.iter().take(MAX_DIAGNOSTICS) {
         if let Some(help) = suggest(key.key(), known.iter().copied()) {
             reader.warn(key.span, format!("the header key `{}` is ignored", key.key()), help);
         }

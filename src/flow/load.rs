@@ -90,7 +90,9 @@ impl Loader {
         let mut flow = Flow::read(documents, &mut reader);
         self.callers.push((identity.clone(), source.path.clone()));
         for Reference { kind, path, span } in std::mem::take(&mut reader.references) {
-            if let Err(error) = self.check_reference(kind, &path) {
+            if reader.is_full() {
+                break;
+            } else if let Err(error) = self.check_reference(kind, &path) {
                 reader.report::<()>(span, error);
             } else if kind != FileKind::Flow {
                 flow.iter_mut().for_each(|flow| flow.files.push(path.clone()));

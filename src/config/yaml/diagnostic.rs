@@ -3,10 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::{ReadError, Source, Span};
 use crate::secrets::{MASK, Secrets, is_secret_name};
+
+/// A longer line may hold a whole flow, and quoting it for each problem would take quadratic time.
+const MAX_EXCERPT_BYTES: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -52,7 +55,12 @@ impl Diagnostic {
             Severity::Warning => Level::WARNING,
         };
         let mut group = Group::with_title(level.primary_title(secrets.redact(&self.message)));
-        if let Some((source, span)) = &self.place {
+        if let Some((source, span)) = &self.place
+            && source.line(span.line).len() > MAX_EXCERPT_BYTES
+        {
+            let origin = Origin::path(source.path.to_string_lossy());
+            group = group.element(origin.line(span.line as usize).char_column(span.column as usize));
+        } else if let Some((source, span)) = &self.place {
             // One line only: its neighbours may hold passwords.
             let written = source.line(span.line);
             let line = without_secret_values(&secrets.redact(written));

@@ -13,5 +13,5 @@ pub mod word;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity, suggest};
 pub use node::{Node, Style, Value};
 pub use parse::parse;
-pub use reader::{FileKind, Form, Reader, Reference};
+pub use reader::{FileKind, Form, MAX_DIAGNOSTICS, Reader, Reference};
 pub use source::{ReadError, Source, Span};

@@ -9,7 +9,7 @@ use super::template::{self, Part};
 use super::{Diagnostic, Diagnostics, Node, Severity, Source, Span, Style, Value};
 
 /// More than anyone reads, and few enough to render at once.
-const MAX_DIAGNOSTICS: usize = 500;
+pub const MAX_DIAGNOSTICS: usize = 500;
 
 /// The two file forms of a flow. A step means what its own file's form says.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -80,6 +80,11 @@ impl Reader {
             list.push(diagnostic.at(&self.source, span).help(help));
         }
         None
+    }
+
+    /// Whether no more errors are listed. Reading can then stop, and spare the search for each "did you mean".
+    pub fn is_full(&self) -> bool {
+        self.diagnostics.0.len() > MAX_DIAGNOSTICS
     }
 
     pub fn error<T>(&mut self, span: Span, message: impl Into<String>) -> Option<T> {

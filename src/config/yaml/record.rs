@@ -3,7 +3,7 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::shape::Shape;
-use super::{Diagnostic, Form, Node, Reader, Severity, Span, Value, suggest};
+use super::{Diagnostic, Form, MAX_DIAGNOSTICS, Node, Reader, Severity, Span, Value, suggest};
 
 /// What is wrong with a record as a whole, such as two keys that exclude each other.
 pub type Check = Result<(), &'static str>;
@@ -99,7 +99,7 @@ impl<'a> Fields<'a> {
     /// Reports the keys that nothing read. A misspelt key is reported once, and not as missing too.
     fn finish(self, known: fn() -> Vec<Field>, reader: &mut Reader) {
         let mut is_explained = false;
-        for (key, _) in self.unread {
+        for (key, _) in self.unread.into_iter().take(MAX_DIAGNOSTICS + 1) {
             // Maestro lets any selector have these.
             if reader.form == Form::Maestro && matches!(key.key(), "label" | "optional") && !reader.command.is_empty() {
                 let help = format!("move it to the parameters of `{}`", reader.command);

@@ -228,7 +228,7 @@ pub fn all<T>(reads: impl Iterator<Item = Option<T>>) -> Option<Vec<T>> {
 impl<T, S: Shape<T>> Shape<Vec<T>> for Vec<S> {
     fn read(node: &Node, reader: &mut Reader) -> Option<Vec<T>> {
         match node.items() {
-            Some(items) => all(items.iter().map(|item| S::read(item, reader))),
+            Some(items) => all(items.iter().map(|item| if reader.is_full() { None } else { S::read(item, reader) })),
             None if node.is_null() => Some(Vec::new()),
             None => reader.mismatch(node, "a list"),
         }
