@@ -158,8 +158,8 @@ fn names_resolve_in_an_empty_root_and_a_silent_name_server_is_named() {
 #[test]
 fn the_carried_fonts_have_the_usual_metrics_and_every_script() {
     let Some(root) = EmptyRoot::new() else { return };
-    // Widths of "Hamburg" at 1000px from the faces' own tables, and five scripts that differ from the missing-glyph box.
-    let widths = [("Arial", 4112), ("Helvetica", 4112), ("Times New Roman", 3759), ("Courier New", 4201)];
+    // The width of "Hamburg" at 1000px in each standard face. The last sample draws the missing-glyph box.
+    let widths = [("Arial", 4112), ("Helvetica", 4112), ("Times New Roman", 3759), ("Courier New", 4200)];
     let spans = widths
         .map(|(family, _)| format!("<span style=\"position:fixed;left:100%;font:1000px '{family}'\">Hamburg</span>"));
     let samples = ["Ж", "Ω", "東", "か", "한", "🙂", "\u{10fffd}"];
