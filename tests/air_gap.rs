@@ -258,6 +258,7 @@ fn flows_and_mcp_work_where_unix_sockets_are_denied() {
         mcp.call("browser_open", json!({"url": site.url("/"), "engine": engine})).unwrap();
         assert!(mcp.call("browser_read", json!({})).unwrap().contains("Open"));
     }
+    run(deny_unix_sockets(&mut project.command(&["navigate", &site.url("/")]))).says("Unix socket").says("airstep mcp");
     // Lightpanda is driven over such a socket, so it must say so and point elsewhere.
     if let Some(engine) = engine("light") {
         let mut command = project.command(&["test", "--engine", engine, "a.yaml"]);
