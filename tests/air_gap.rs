@@ -101,7 +101,7 @@ fn the_examples_pass_in_an_empty_root_with_tmp_noexec() {
 fn where_memory_files_may_not_run_either_the_error_names_noexec_and_the_setting() {
     let Some(root) = EmptyRoot::new() else { return };
     if !Path::new("/proc/sys/vm/memfd_noexec").exists() {
-        return eprintln!("this kernel cannot forbid running memory files");
+        return skip("this kernel cannot forbid running memory files");
     }
     // The setting belongs to the PID namespace, so it ends with this run.
     let mut command = root.examples("noexec", "servo");
