@@ -42,7 +42,7 @@ export function writeFlows(folder, url, { page, steps }, count) {
   }
 }
 
-function headlessShell() {
+export function headlessShell() {
   return onPath("chromium-headless-shell") ?? assert.fail("install Debian's chromium-headless-shell");
 }
 

@@ -23,6 +23,11 @@ import { serve } from "./site.mjs";
  * @typedef {{ about: string, contenders: (bench: Bench) => import("./measure.mjs").Contender[] }} Row
  */
 
+/**
+ * A row that times no whole processes exports this as `measure` instead. It gives the cells of its table.
+ * @typedef {(bench: Bench, runs: number) => Promise<string[][]>} Measure
+ */
+
 const { values: options, positionals: chosen } = parseArgs({
   allowPositionals: true,
   options: {
@@ -34,7 +39,7 @@ const { values: options, positionals: chosen } = parseArgs({
   },
 });
 
-/** @type {Map<string, Row>} */
+/** @type {Map<string, Row | { about: string, measure: Measure }>} */
 const rows = new Map();
 for (const file of readdirSync(join(import.meta.dirname, "rows"))) {
   rows.set(file.replace(".mjs", ""), await import(`./rows/${file}`));
@@ -73,7 +78,11 @@ function table(outcomes) {
     const ratio = referenceTime ? `${(referenceTime / median).toFixed(2)}x` : "";
     return [name, seconds(median), range, peakMegabytes ? peakMegabytes.toFixed(0) : "", ratio];
   });
-  const cells = [["", "Median, s", "Range, s", "Peak PSS, MB", `Speed against ${reference}`], ...lines];
+  return markdown([["", "Median, s", "Range, s", "Peak PSS, MB", `Speed against ${reference}`], ...lines]);
+}
+
+/** @param {string[][]} cells */
+function markdown(cells) {
   const widths = cells[0].map((_, column) => Math.max(...cells.map((line) => line[column].length)));
   const [head, ...body] = cells.map((line) => `| ${line.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |`);
   return [head, `|${widths.map((width) => "-".repeat(width + 2)).join("|")}|`, ...body].join("\n");
@@ -85,14 +94,22 @@ const scratch = mkdtempSync(join(tmpdir(), "airstep-bench-"));
 const site = await serve();
 /** @type {Record<string, import("./measure.mjs").Outcome[]>} */
 const results = {};
+/** @type {Record<string, string[][]>} */
+const tables = {};
 try {
   for (const [name, row] of rows) {
     if (chosen.length > 0 && !chosen.includes(name)) continue;
     const folder = join(scratch, name);
     mkdirSync(folder);
     const scaled = (/** @type {number} */ usual) => Math.max(1, Math.round(usual * scale));
-    const contenders = row.contenders({ airstep, engines, folder, site, scaled });
+    const bench = { airstep, engines, folder, site, scaled };
     console.log(`\n## ${name}: ${row.about}\n`);
+    if ("measure" in row) {
+      tables[name] = await row.measure(bench, runs);
+      console.log(tables[name].length > 1 ? markdown(tables[name]) : "SKIPPED: it has no engine to run on");
+      continue;
+    }
+    const contenders = row.contenders(bench);
     results[name] = await compare(contenders, folder, runs);
     console.log(contenders.length > 0 ? table(results[name]) : "SKIPPED: it has no engine to run on");
     for (const { name: contender, failure } of results[name].filter((outcome) => outcome.failure)) {
@@ -104,4 +121,4 @@ try {
   site.close();
   rmSync(scratch, { recursive: true });
 }
-if (options.json) writeFileSync(options.json, JSON.stringify({ machine, runs, scale, results }, null, 2));
+if (options.json) writeFileSync(options.json, JSON.stringify({ machine, runs, scale, results, tables }, null, 2));

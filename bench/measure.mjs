@@ -42,7 +42,7 @@ export async function compare(contenders, folder, runs) {
 }
 
 /** @param {number[]} values */
-function median(values) {
+export function median(values) {
   const sorted = values.toSorted((left, right) => left - right);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
@@ -77,7 +77,7 @@ function procFile(pid, file) {
  * The proportional set size of a process and its descendants, in which shared pages count once.
  * @param {string} root
  */
-function treeMegabytes(root) {
+export function treeMegabytes(root) {
   const parents = readdirSync("/proc")
     .filter((name) => /^\d+$/.test(name))
     .map((pid) => [pid, procFile(pid, "stat").match(/.*\) \S (\d+)/s)?.[1]]);
