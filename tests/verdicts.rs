@@ -1,5 +1,7 @@
 //! Runs sets of flows whose verdicts on Chromium are known, and holds each engine to them.
 
+#[path = "light/alone.rs"]
+mod alone;
 mod support;
 
 use std::collections::BTreeMap;
@@ -110,6 +112,21 @@ fn servo_is_never_wrong_on_the_shared_cases_and_decides_nearly_all() {
     if let Some(tally) = engine("servo").and_then(|engine| shared_cases(&Project::new(), &["--engine", engine])) {
         let tally = tally.is_never_wrong();
         assert!(tally.undecided.len() <= 2, "{:#?}", tally.undecided);
+    }
+}
+
+#[test]
+fn auto_on_lightpanda_is_never_wrong_on_the_shared_cases_and_decides_the_plain_ones() {
+    if let Some(tally) = alone::with_only_lightpanda().and_then(|project| shared_cases(&project, &[])) {
+        let tally = tally.is_never_wrong().agrees_on(65);
+        assert!(tally.undecided.keys().all(|name| !name.starts_with("plain-")), "{:#?}", tally.undecided);
+    }
+}
+
+#[test]
+fn lightpanda_by_name_agrees_on_most_shared_cases() {
+    if let Some(tally) = engine("light").and_then(|engine| shared_cases(&Project::new(), &["--engine", engine])) {
+        tally.agrees_on(90);
     }
 }
 

@@ -28,7 +28,7 @@ impl Page {
     /// A PNG of the viewport as it is now.
     pub async fn screenshot(&mut self) -> Result<Vec<u8>, PageError> {
         if self.engine() == EngineKind::Light {
-            return self.light_screenshot().await;
+            return self.light_screenshot(false).await;
         }
         if !self.has_document() {
             self.open_blank().await?;
@@ -41,10 +41,13 @@ impl Page {
 
     /// A PNG of the whole page, up to the largest viewport.
     pub async fn screenshot_whole(&mut self) -> Result<Vec<u8>, PageError> {
+        if self.engine() == EngineKind::Light {
+            return self.light_screenshot(true).await;
+        }
         let (viewport, place) = (self.viewport(), self.place().await?);
         let whole =
             Viewport { width: place.width.min(Viewport::MAX_SIDE), height: place.height.min(Viewport::MAX_SIDE) };
-        if whole == viewport || self.engine() == EngineKind::Light {
+        if whole == viewport {
             return self.screenshot().await;
         }
         let scrolled = self.evaluate("JSON.stringify([scrollX, scrollY])", Duration::ZERO).await?.unwrap_or_default();

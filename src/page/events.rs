@@ -36,6 +36,9 @@ impl Listener for Shared {
     fn event(&self, Event { session, method, params }: &Event) {
         let state = &mut *self.state();
         let own = state.tabs.iter().any(|tab| tab.session == *session);
+        if self.kind == EngineKind::Light && self.light_event(state, session, method, params) {
+            return self.changed.notify_waiters();
+        }
         match method.split_once('.').unwrap_or_default() {
             ("Target", name) => self.target_event(state, name, params),
             ("Browser", name) => self.download_event(state, name, params),

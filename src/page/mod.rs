@@ -133,13 +133,8 @@ impl Page {
     pub async fn answer_dialog(&mut self, accept: bool, text: Option<&str>) -> Result<(), PageError> {
         let dialog = self.shared.state().dialog.take().ok_or_else(|| PageError::Failed("no dialog is open".into()))?;
         if self.engine() == EngineKind::Light {
-            // Lightpanda has already dismissed it.
-            let lost = accept && dialog.kind != "alert";
-            return if lost {
-                Err(self.undecided(format!("it cannot keep a {} dialog open", dialog.kind)))
-            } else {
-                Ok(())
-            };
+            self.light_answer(&dialog, accept.then(|| text.or(dialog.typed.as_deref()).unwrap_or(&dialog.default)));
+            return Ok(());
         }
         let params =
             json!({ "accept": accept, "promptText": text.or(dialog.typed.as_deref()).unwrap_or(&dialog.default) });

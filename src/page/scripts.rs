@@ -68,7 +68,8 @@ pub(super) fn late(source: &str) -> String {
     format!(
         "__airstep.extend(function (scope) {{ 'use strict'; const {{{names}}} = scope;
 {code}
-}});"
+}}); //# sourceURL=airstep
+"
     )
 }
 
@@ -85,8 +86,8 @@ pub(super) fn source(kind: EngineKind, named: bool) -> &'static str {
     }
     static SOURCES: [LazyLock<String>; 4] = [
         LazyLock::new(|| join(SERVO, false)),
-        LazyLock::new(|| join(light::SCRIPT, false)),
-        LazyLock::new(|| join(light::SCRIPT, true)),
+        LazyLock::new(|| join(&light::script(false), false)),
+        LazyLock::new(|| join(&light::script(true), true)),
         LazyLock::new(|| join(CHROMIUM, false)),
     ];
     &SOURCES[match kind {

@@ -52,6 +52,7 @@ pub(super) struct State {
     pub acted: bool,
     /// Why the engine can no longer be used.
     pub broken: Option<String>,
+    pub light: super::light::Notes,
 }
 
 #[derive(Default)]

@@ -1,17 +1,39 @@
 //! What Lightpanda needs done for it, since it has no layout and draws nothing.
 
-use super::input::Input;
+mod events;
+mod input;
+mod picture;
+
+pub(super) use events::Notes;
+
 use super::scripts::files;
-use super::{Page, PageError};
 
-pub(super) const SCRIPT: &str = files!["light/engine"];
+const SHIMS: &str = files![
+    "light/prelude",
+    "shims/defaults",
+    "shims/typing",
+    "shims/controls",
+    "shims/focus",
+    "shims/layers",
+    "shims/downloads",
+    "light/conditions",
+    "light/sheets",
+    "light/selectors",
+    "light/properties",
+    "light/cascade",
+    "light/area",
+    "light/sketch",
+    "light/reach",
+    "light/frames",
+    "light/pointer",
+    "light/keys",
+    "light/motion",
+    "light/apis",
+    "light/engine",
+];
+const DOUBTS: &str = files!["light/gaps", "light/doubts"];
 
-impl Page {
-    pub(super) async fn light_screenshot(&mut self) -> Result<Vec<u8>, PageError> {
-        Err(PageError::Failed("the light engine draws no pixels; use --engine servo".into()))
-    }
-
-    pub(super) async fn light_input(&mut self, events: &[Input]) -> Result<(), PageError> {
-        self.send_input(events).await
-    }
+/// A user who names the engine accepts what it cannot judge, and is spared the work of noticing it.
+pub(super) fn script(named: bool) -> String {
+    [SHIMS, if named { "" } else { DOUBTS }].concat()
 }

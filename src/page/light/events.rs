@@ -1,0 +1,115 @@
+//! Holds dialogs open, and tells the page script of response headers that Lightpanda ignores.
+
+use std::collections::HashMap;
+
+use base64::prelude::*;
+use serde_json::{Value, json};
+
+use crate::page::events::close_tabs;
+use crate::page::state::{Shared, State};
+use crate::page::{Dialog, Page};
+
+/// Lightpanda dismisses a dialog at once, so `js/light/apis.js` blocks on a request to this address instead.
+const DIALOG_ADDRESS: &str = "http://dialog.airstep.invalid/*";
+/// Ends the address of each request that the page script makes for itself.
+const OWN_REQUEST: &str = "#airstep";
+/// What a tab that closes itself writes to the console.
+const CLOSING: &str = "\u{1}airstep closing";
+
+#[derive(Default)]
+pub struct Notes {
+    /// The held request of the open dialog.
+    dialog: Value,
+    /// What to tell each frame's next document.
+    gaps: HashMap<String, &'static str>,
+}
+
+impl Shared {
+    /// Says whether the event concerns no one else.
+    pub(in crate::page) fn light_event(&self, state: &mut State, session: &str, method: &str, params: &Value) -> bool {
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let report = |context: &Value, cause: &str| {
+            let expression = format!("globalThis.__airstep?.('gap', {}, 0)", json!({ "cause": cause }));
+            self.connection.call(
+                session,
+                "Runtime.evaluate",
+                json!({ "expression": expression, "contextId": context }),
+            );
+        };
+        match method {
+            "Target.attachedToTarget" => {
+                let patterns = json!({ "patterns": [{ "urlPattern": DIALOG_ADDRESS }] });
+                self.connection.call(&text(&params["sessionId"]), "Fetch.enable", patterns);
+            }
+            "Fetch.requestPaused" => {
+                let asked: Value = serde_json::from_str(&text(&params["request"]["postData"])).unwrap_or_default();
+                let [kind, message, default] = ["kind", "message", "default"].map(|key| text(&asked[key]));
+                state.dialog = Some(Dialog { kind, message, default, typed: None, session: session.into() });
+                state.light.dialog = params["requestId"].clone();
+                return true;
+            }
+            "Network.requestWillBeSent" => return text(&params["request"]["url"]).ends_with(OWN_REQUEST),
+            "Network.responseReceived" if !self.named => {
+                let (id, kind) = (text(&params["frameId"]), text(&params["type"]));
+                let frames = state.tab_of(&id).map(|tab| tab.frames.as_slice()).unwrap_or_default();
+                let frame = frames.iter().find(|frame| frame.id == id);
+                match ignored_header(&kind, &params["response"], frame.is_none_or(|frame| frame.parent.is_some())) {
+                    Some(cause) if kind == "Document" => drop(state.light.gaps.insert(id, cause)),
+                    Some(cause) => report(&json!(frame.and_then(|frame| frame.context)), cause),
+                    None => {}
+                }
+            }
+            "Runtime.consoleAPICalled" if params["args"][0]["value"] == CLOSING => {
+                let context = params["executionContextId"].as_i64();
+                close_tabs(state, |tab| tab.guest && tab.frames[0].context == context);
+                return true;
+            }
+            "Runtime.executionContextCreated" => {
+                let context = &params["context"];
+                if let Some(cause) = state.light.gaps.remove(&text(&context["auxData"]["frameId"])) {
+                    report(&context["id"], cause);
+                }
+            }
+            _ => {}
+        }
+        false
+    }
+}
+
+/// What Chromium would do about a response, and Lightpanda does not.
+fn ignored_header(kind: &str, response: &Value, framed: bool) -> Option<&'static str> {
+    let header = |wanted: &str| {
+        let found = response["headers"].as_object()?.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted))?;
+        found.1.as_str().map(str::to_ascii_lowercase)
+    };
+    let policy = header("content-security-policy").unwrap_or_default();
+    let mime = response["mimeType"].as_str().unwrap_or_default();
+    match kind {
+        "Document" if ["-src", "sandbox", "form-action", "trusted-types"].iter().any(|word| policy.contains(word)) => {
+            Some("the page has a Content-Security-Policy, which it does not enforce")
+        }
+        "Document" if framed && (policy.contains("frame-ancestors") || header("x-frame-options").is_some()) => {
+            Some("a frame's page limits who may embed it, which it does not enforce")
+        }
+        "Document" if header("refresh").is_some() => Some("the page has a Refresh header"),
+        "Script" if response["status"] == 200 && !mime.contains("script") => {
+            Some("a script is served with a type that Chromium may refuse")
+        }
+        _ => None,
+    }
+}
+
+impl Page {
+    /// `None` dismisses the dialog.
+    pub(in crate::page) fn light_answer(&self, dialog: &Dialog, answer: Option<&str>) {
+        let mut state = self.shared.state();
+        state.acted = true;
+        let response = json!({
+            "requestId": state.light.dialog.take(),
+            "responseCode": 200,
+            "responseHeaders": [{ "name": "access-control-allow-origin", "value": "*" }],
+            "body": BASE64_STANDARD.encode(json!(answer).to_string()),
+        });
+        self.context.connection.call(&dialog.session, "Fetch.fulfillRequest", response);
+    }
+}
