@@ -53,6 +53,8 @@ const LIGHT: &[&str] = &[
     "--http-max-concurrent", "250", "--http-max-host-open", "250", "--ws-max-concurrent", "250",
     // airstep owns the deadlines, and a stream may stay open for ever.
     "--http-timeout", "0", "--http-connect-timeout", "0",
+    // Pages are short-lived, so background marking and mid-tier compiles cost more than they save.
+    "--v8-flags-unsafe", "--no-incremental-marking --single-threaded-gc --no-maglev",
     "--disable-metrics", "--log-level", "error",
 ];
 

@@ -124,11 +124,15 @@ const queryAll = (css, roots = searchRoots().roots) => roots.flatMap((root) => [
 
 /** The element that keys would go to. A frame out of reach stands for whatever is focused inside it. */
 function focusedElement() {
-  let focused = document.activeElement;
+  const activeIn = (/** @type {Document | null} */ inner) => {
+    const frame = inner?.defaultView?.__airstep?.engine.focusedFrame;
+    return frame?.isConnected ? frame : inner?.activeElement;
+  };
+  let focused = activeIn(document) ?? null;
   for (;;) {
-    const inner = focused?.shadowRoot ?? (is(focused, 'iframe') ? focused.contentDocument : null);
-    if (!inner?.activeElement) return focused;
-    focused = inner.activeElement;
+    const inner = is(focused, 'iframe') ? activeIn(focused.contentDocument) : focused?.shadowRoot?.activeElement;
+    if (!inner) return focused;
+    focused = inner;
   }
 }
 

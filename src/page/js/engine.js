@@ -64,6 +64,9 @@ const engine = {
   /** False spares the search for hidden matches that `doubt` might apply to. */
   mayDoubt: () => false,
 
+  /** The child frame that holds the focus, where the engine's `activeElement` fails to say. @type {Element | undefined} */
+  focusedFrame: undefined,
+
   /** Whether the engine itself honours a link's `download` attribute. */
   savesLinks: true,
 

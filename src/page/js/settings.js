@@ -34,7 +34,7 @@ addEventListener('unhandledrejection', (event) => reportUncaught(event.reason));
 
 /** Undefined where the document has no origin, and so no storage. */
 function savedStorage() {
-  if (!/^http/.test(location.origin) || window.origin === 'null') return undefined;
+  if (!location.origin.startsWith('http') || window.origin === 'null') return undefined;
   const items = Array.from({ length: localStorage.length }, (_, index) => localStorage.key(index) ?? '');
   return { origin: location.origin, localStorage: items.map((name) => ({ name, value: localStorage.getItem(name) })) };
 }

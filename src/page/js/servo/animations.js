@@ -107,7 +107,15 @@ class ScriptedAnimation extends EventTarget {
   #run(state, time) {
     [this.playState, this.#time, this.#since] = [state, time, now()];
     nativeClearTimeout(this.#timer);
-    if (state === 'running' && this.left < Infinity) this.#timer = nativeSetTimeout(() => this.finish(), this.left);
+    if (state === 'running' && this.left < Infinity) this.#timer = nativeSetTimeout(() => this.#finishOnTime(), this.left);
+  }
+
+  /** Whether the CSS animation that this one stands for is still running. */
+  lingers = () => false;
+
+  #finishOnTime() {
+    if (this.lingers()) this.#timer = nativeSetTimeout(() => this.#finishOnTime(), 4);
+    else this.finish();
   }
 
   /** @param {'finish' | 'cancel'} type */
@@ -206,6 +214,7 @@ function animationsWhere(wanted) {
   const stand = (/** @type {Element} */ element) =>
     cssAnimationsOf(element).filter(([, , , pseudo]) => wanted(element, pseudo)).map(([kind, name, left]) => {
       const animation = new ScriptedAnimation(new ScriptedEffect(element, null, left === null ? { duration: 1000, iterations: Infinity } : left));
+      animation.lingers = () => cssAnimationsOf(element).some((other) => other[1] === name && (other[2] ?? Infinity) < 50);
       animation.play();
       scriptedAnimations.delete(animation);
       return Object.assign(animation, kind === 'transition' ? { transitionProperty: name } : { animationName: name });

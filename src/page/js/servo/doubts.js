@@ -12,7 +12,6 @@ const CSS_GAPS = [
   [/^(position-anchor|position-area|offset-path):(?!\s*none)|\banchor(-size)?\(/, ['reach', 'place']],
   [/^clip-path:/, ['reach']],
   [/^(animation|scroll|view)-timeline:(?!\s*(auto|none))|^appearance:\s*base|\b(if|attr|calc-size|sibling-(index|count))\(/, ['shown', 'reach', 'place']],
-  [/\dcq(w|h|i|b|min|max)\b/, ['place']],
   [/^(columns|column-(count|width)):(?!\s*(auto|1\b))/, ['place']],
   [/^scroll-(snap-type|margin|padding)[\w-]*:(?!\s*(none|0\b))/, ['page']],
   [/^zoom:(?!\s*(1|100%|normal)\s*(;|!|$))/, ['place']],
@@ -20,7 +19,7 @@ const CSS_GAPS = [
   [/^(-webkit-)?line-clamp:\s*\d/, ['place']],
 ];
 /** Selectors that Chromium knows and Servo does not, and what they match whatever that part means. */
-const SELECTOR_GAPS = /:(dir\([^)]*\)|host-context\([^)]*\)|-webkit-any\([^)]*\)|has-slotted|target-current)/g;
+const SELECTOR_GAPS = /:(dir\([^)]*\)|host-context\([^)]*\)|-webkit-any\([^)]*\)|has-slotted|target-current|:picker\([^)]*\))/g;
 
 /** @type {{ selector: string, text: string, aspects: Aspect[] }[]} */
 const droppedRules = [];
@@ -72,7 +71,7 @@ function droppedCssOn(element, aspect) {
     const own = inline.find((text) => CSS_GAPS.some(([pattern, aspects]) => aspects.includes(aspect) && pattern.test(text) && !CSS.supports(text)));
     const text = own ?? rules.find(({ selector }) => mayMatch(outer, selector))?.text;
     // Containment changes nothing for what lies within the container anyway.
-    if (text && !(/^contain:/.test(text) && isContained(element, outer, text))) return `it ignores \`${text}\` on ${tagOf(outer)}`;
+    if (text && !(text.startsWith('contain:') && isContained(element, outer, text))) return `it ignores \`${text}\` on ${tagOf(outer)}`;
   }
   return undefined;
 }
@@ -116,6 +115,18 @@ function doubtAboutScripts() {
   return lackedFeature ?? (startsStyles && safeQuery('[ontransitionend]').length ? 'it starts no transition from @starting-style' : undefined);
 }
 
+/** @param {Element} element */
+function animatesDisplay(element) {
+  const { animationName, animationFillMode } = getComputedStyle(element);
+  if (animationName === 'none' || !/forwards|both/.test(animationFillMode)) return false;
+  /** @param {CSSRule} rule @returns {boolean} */
+  const hides = (rule) =>
+    rule instanceof CSSKeyframesRule
+      ? animationName.includes(rule.name) && rule.cssText.includes('display: none')
+      : !(rule instanceof CSSStyleRule) && [...(/** @type {CSSGroupingRule} */ (rule).cssRules ?? [])].some(hides);
+  return [...document.styleSheets].some((sheet) => (!sheet.href || sheet.href.startsWith(location.origin)) && [...sheet.cssRules].some(hides));
+}
+
 /** Gaps in layout and controls that no dropped declaration shows. @param {Element} element @param {Aspect} aspect */
 function builtInGap(element, aspect) {
   const drawing = element.parentElement?.closest('svg');
@@ -124,6 +135,8 @@ function builtInGap(element, aspect) {
   if (select && (select.multiple || select.size > 1) && isShown(select) && (element !== select || aspect !== 'shown')) {
     return 'it draws a list box as a drop-down; use selectOption';
   }
+  if (select && readDroppedCss().some(({ text }) => text.includes('::picker'))) return 'it lacks customisable selects; use selectOption';
+  if (lineage(element).some(animatesDisplay)) return 'it does not animate `display`';
   if (aspect === 'shown') return undefined;
   if (element.matches('svg:has(a, [onclick])')) return 'it sends no clicks to the shapes inside an <svg>';
   for (const outer of lineage(element)) {

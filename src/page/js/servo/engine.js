@@ -31,7 +31,8 @@ for (const type of ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click',
   addEventListener(type, (event) => {
     const modal = topLayer.length && event.isTrusted ? topModal() : undefined;
     if (!modal || event.composedPath().includes(modal)) return;
-    event.preventDefault();
+    // Cancelling `pointerdown` would drop the mouse events after it.
+    if (!type.startsWith('pointer')) event.preventDefault();
     event.stopImmediatePropagation();
     const copy = new (event instanceof PointerEvent ? PointerEvent : MouseEvent)(type, event);
     modal.dispatchEvent(copy);
@@ -54,9 +55,19 @@ function syncFocusStates(focused = focusedElement()) {
   focusLine = own;
 }
 
+/** Servo tells a frame's ancestors late, and distant ones never, that the focus has moved into it. */
+function claimFocus() {
+  engine.focusedFrame = undefined;
+  for (let frame = frameElement; frame; frame = windowOf(frame).frameElement) engineOf(frame).focusedFrame = frame;
+}
+
 addEventListener('keydown', () => (lastInputWasKey = true), true);
 addEventListener('pointerdown', () => (lastInputWasKey = false), true);
-addEventListener('focus', () => syncFocusStates(), true);
+addEventListener('pointerdown', claimFocus, true);
+addEventListener('focus', (event) => {
+  if (isElement(event.target) && !is(event.target, 'iframe')) claimFocus();
+  syncFocusStates();
+}, true);
 // While the focus moves within a menu that `:focus-within` holds open, the menu must not close.
 addEventListener('blur', (event) => event.relatedTarget || syncFocusStates(null), true);
 

@@ -6,7 +6,7 @@ function noteDownload(link) {
   if (link.origin !== location.origin && !/^(blob|data):/.test(link.href)) return false;
   signal({ saving: link.getAttribute('download') });
   if (engine.savesLinks) return false;
-  const fallback = /^http/.test(link.href) ? decodeURIComponent(link.pathname.split('/').pop() ?? '') : '';
+  const fallback = link.href.startsWith('http') ? decodeURIComponent(link.pathname.split('/').pop() ?? '') : '';
   fetch(link.href).then(async (response) => {
     if (!response.ok) return;
     const named = /filename="?([^";]+)/i.exec(response.headers.get('content-disposition') ?? '')?.[1];
