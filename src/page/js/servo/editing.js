@@ -113,3 +113,10 @@ defaultAction('mousedown', (event, target) => {
   const select = () => getSelection()?.setBaseAndExtent(caret.node, word.index, caret.node, word.index + word[0].length);
   addEventListener('mouseup', select, { capture: true, once: true });
 });
+
+// An empty line holds a <br>, which Chromium drops with the line's first character.
+addEventListener('input', (event) => {
+  const text = event instanceof InputEvent && event.inputType === 'insertText' && !isField(/** @type {Element} */ (event.target)) && getSelection()?.focusNode;
+  const placeholder = text && !text.previousSibling && text.nodeValue === event.data ? text.nextSibling : null;
+  if (is(placeholder, 'br') && !placeholder.nextSibling && !placeholder.attributes.length) placeholder.remove();
+}, true);
