@@ -191,6 +191,20 @@ wrapMember(window, 'close', (native) => () => {
   native.call(window);
 });
 
+for (const type of ['mouseenter', 'mouseleave']) {
+  /** @type {WeakMap<Element, EventListener>} */
+  const handlers = new WeakMap();
+  supply(HTMLElement.prototype, {
+    get [`on${type}`]() {
+      return handlers.get(this) ?? null;
+    },
+    set [`on${type}`](/** @type {EventListener} */ handler) {
+      if (!handlers.has(this)) this.addEventListener(type, (/** @type {Event} */ event) => handlers.get(this)?.call(this, event));
+      handlers.set(this, handler);
+    },
+  });
+}
+
 /** The text of each element's handlers that have been given their scope. @type {WeakMap<Element, Record<string, string>>} */
 const scopedHandlers = new WeakMap();
 
@@ -201,13 +215,14 @@ function scopeHandlers(event) {
     const source = isElement(element) ? element.getAttribute(name) : null;
     if (!source || !isElement(element) || scopedHandlers.get(element)?.[name] === source) continue;
     scopedHandlers.set(element, { ...scopedHandlers.get(element), [name]: source });
-    if (name in element && !String(Reflect.get(element, name)).includes(source)) continue;
+    const native = name in element && !/^onmouse(enter|leave)/.test(name);
+    if (native && !String(Reflect.get(element, name)).includes(source)) continue;
     const handler = Function('event', `with (this.ownerDocument) with (this.form ?? {}) with (this) {\n${source}\n}`);
     if (name in element) Reflect.set(element, name, handler);
     else element.addEventListener(event.type, /** @type {EventListener} */ (handler));
   }
 }
-const HANDLED = 'click dblclick mousedown mouseup mouseover mouseout pointerdown pointerup keydown keypress keyup input change submit reset invalid focus blur focusin focusout close cancel toggle';
+const HANDLED = 'click dblclick mousedown mouseup mouseover mouseout mouseenter mouseleave pointerdown pointerup keydown keypress keyup input change submit reset invalid focus blur focusin focusout close cancel toggle';
 for (const type of HANDLED.split(' ')) addEventListener(type, scopeHandlers, true);
 
 addEventListener('DOMContentLoaded', () => {

@@ -28,7 +28,8 @@ function isRendered(box) {
 function* contentOf(box) {
   if (box.pseudo) return yield unmaskCss(box.get('content').replace(/^["']|["']$/g, ''), String);
   const folded = (is(box.element, 'details') && !box.element.open) || box.get('content-visibility') === 'hidden';
-  for (const child of ['before', ...childrenOf(box.element), 'after']) {
+  const generates = box.shadow || box.root !== document || rulesOf(document).index('content').settings.size;
+  for (const child of generates ? ['before', ...childrenOf(box.element), 'after'] : childrenOf(box.element)) {
     const inner = typeof child === 'string' ? box.generated(child) : isElement(child) ? styledOf(child) : undefined;
     if (inner && isRendered(inner)) yield* inner.get('display') === 'contents' ? contentOf(inner) : [inner];
     else if (typeof child !== 'string' && child.nodeType === Node.TEXT_NODE && !folded) yield child.nodeValue ?? '';
@@ -36,8 +37,10 @@ function* contentOf(box) {
 }
 
 /** Padding and border along an axis. @param {Styled} box @param {Axis} axis */
-const edgesOf = (box, axis) =>
-  sidesOf(axis).reduce((sum, side) => sum + (box.length(`padding-${side}`, innerWidth) || 0) + (box.length(`border-${side}-width`) || 0), 0);
+const edgesOf = (box, axis) => insetOf(box, sidesOf(axis)[0]) + insetOf(box, sidesOf(axis)[1]);
+
+/** @param {Styled} box @param {string} side */
+const insetOf = (box, side) => (box.insets[side] ??= (box.length(`padding-${side}`, box.viewportWidth) || 0) + (box.length(`border-${side}-width`) || 0));
 
 /** @param {Styled} box */
 const clipsContent = (box) => box.get('overflow-x') !== 'visible' || box.get('overflow-y') !== 'visible' || /paint|strict|content/.test(box.get('contain'));
@@ -78,6 +81,12 @@ function contentSpans(box, axis) {
   return axis === 'height' && (marked || (!box.pseudo && /** @type {HTMLElement} */ (element).isContentEditable));
 }
 
+/** Whether the items that cannot shrink may take all the room. @param {Styled} flex @param {Axis} axis */
+function isCrowded(flex, axis) {
+  const rigid = [...contentOf(flex)].map((item) => (typeof item !== 'string' && item.length('flex-shrink') === 0 && sketchOf(item.element)?.[axis]) || 0);
+  return rigid.reduce((sum, size) => sum + size, 0) > 0.9 * (sketchOf(flex.element)?.[axis] ?? 0);
+}
+
 /** Whether the inside of the box has a size along an axis. @param {Styled} box @param {Axis} axis @param {boolean} forParent @returns {boolean} */
 function insideSpans(box, axis, forParent) {
   const display = box.get('display');
@@ -100,6 +109,9 @@ function insideSpans(box, axis, forParent) {
 
   const size = box.get(axis);
   const length = box.length(axis);
+  if (length > 0 && !engineNamed && layout.includes('flex') && box.length('flex-shrink') !== 0 && !contentSpans(box, axis) && container && isCrowded(container, axis)) {
+    return guess('an empty flex item that may shrink to nothing', true);
+  }
   if (length >= 0) return length > 0 || (table && contentSpans(box, axis));
   if (/\d/.test(size) && !/^[\d.]+%$/.test(size)) return guess(`${axis}: ${size}`, true);
   const stretched = layout === 'positioned' && sidesOf(axis).every((side) => /\d/.test(box.get(side))) && !REPLACED.test(box.tag);

@@ -25,6 +25,8 @@ class RuleSet {
   indexes = new Map();
   /** @type {Map<string, [boolean, string | undefined]>} */
   verdicts = new Map();
+  /** @type {Map<string, Map<string, string> | undefined>} */
+  tagValues = new Map();
 
   /** @param {Sheet[]} sheets */
   constructor(sheets) {
@@ -45,6 +47,16 @@ class RuleSet {
     /** A layer's own rules come after those of the layers in it. @param {string} outer @returns {string[]} */
     const ranked = (outer) => [...named.filter((name) => name.slice(0, name.lastIndexOf('.')) === outer).flatMap(ranked), outer];
     this.layers = ranked('');
+  }
+
+  /** The values found so far of a property that no rule sets and that depends on the tag alone. @param {string} property */
+  valuesByTag(property) {
+    if (!this.tagValues.has(property)) {
+      const { settings, animated } = this.index(property);
+      const varies = settings.size || animated.length || this.unread || INHERITED.test(property) || /^(display|position|width|height|content-visibility)$/.test(property);
+      this.tagValues.set(property, varies ? undefined : new Map());
+    }
+    return this.tagValues.get(property);
   }
 
   /** @param {string} property */
@@ -119,6 +131,10 @@ class Styled {
   rendered;
   /** @type {Record<string, Styled> | undefined} */
   pseudos;
+  /** Padding and border by side. @type {Record<string, number>} */
+  insets = {};
+  /** @type {Styled[] | undefined} */
+  ancestry;
 
   /** @param {Element} element @param {string} pseudo */
   constructor(element, pseudo = '') {
@@ -134,6 +150,10 @@ class Styled {
     this.root = this.parent && parentElement && !slot ? this.parent.root : /** @type {Document} */ (element.getRootNode());
     this.shadow = element.shadowRoot;
     this.slot = slot;
+    /** Stands in for the width that a margin or padding in percent refers to. @type {number} */
+    this.viewportWidth = this.parent?.viewportWidth ?? innerWidth;
+    /** Only the document's own rules can style it. */
+    this.isPlain = !pseudo && !slot && !this.shadow && this.root === document && !element.hasAttribute('style');
   }
 
   /** @param {string} pseudo @returns {Styled} */
@@ -144,18 +164,24 @@ class Styled {
   /** Empty for most initial values. @param {string} property @returns {string} */
   get(property) {
     let known = this.values.get(property);
-    if (!known) {
+    if (known) misgiving ??= known[1];
+    else {
+      const byTag = this.isPlain ? rulesOf(document).valuesByTag(property) : undefined;
+      const shared = byTag?.get(this.tag);
+      if (shared !== undefined) return shared;
       // A custom property that refers to itself has no value.
       this.values.set(property, ['', undefined]);
       this.values.set(property, (known = withMisgiving(() => this.compute(property))));
+      misgiving ??= known[1];
+      byTag?.set(this.tag, known[0]);
     }
-    misgiving ??= known[1];
     return known[0];
   }
 
   /** NaN for `auto` and the like. @param {string} property @param {number} whole what 100% is @returns {number} */
   length(property, whole = NaN) {
     const value = this.get(property);
+    if (!value) return NaN;
     return pixels(value, whole, /\d(em|ch|ex)/.test(value) ? this.length('font-size') : 16);
   }
 
@@ -201,7 +227,7 @@ class Styled {
 
   /** This and all around it, within its document. @returns {Styled[]} */
   get line() {
-    return [this, ...(this.parent?.line ?? [])];
+    return (this.ancestry ??= [this, ...(this.parent?.line ?? [])]);
   }
 
   /** Undefined when a variable has no value. @param {string} text @returns {string | undefined} */

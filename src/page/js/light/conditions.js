@@ -56,6 +56,7 @@ function holdsMediaFeature(term) {
   const range = term.replace(/^(?:-webkit-)?(min|max)-([\w-]+)\s*:/, (_, end, name) => name + (end === 'min' ? '>=' : '<='));
   const parts = range.replace(/\b(any|device)-|-webkit-/g, '').split(/\s*([<>]=?|[=:])\s*/);
   if (!parts.some((part) => Object.hasOwn(MEDIA_FEATURES, part))) return guess(`the media query (${term})`, false);
+  if (window !== top && /width|height|ratio|orientation/.test(term)) guess(`the media query (${term}) in a frame, whose size is unknown`, true);
   const values = parts.map((part) => {
     if (Object.hasOwn(MEDIA_FEATURES, part) && (part === parts[0] || parts[1] !== ':')) return MEDIA_FEATURES[part]();
     if (!/\d/.test(part)) return part;

@@ -14,7 +14,9 @@ function displacementOf(box) {
   /** @param {string} property @param {(length: number) => boolean} slight */
   const exceeds = (property, slight) => /\d/.test(box.get(property)) && !slight(box.length(property, 1000));
   if (position !== 'static' && (position !== 'relative' || SIDES.some((side) => exceeds(side, (length) => Math.abs(length) <= SLIGHT)))) return `position: ${position}`;
-  const margin = SIDES.find((side, at) => exceeds(`margin-${side}`, (length) => length >= (at % 2 ? -4 * SLIGHT : -SLIGHT)));
+  // A row of a grid system reaches into its parent's padding, where nothing else is.
+  const gutter = box.get('margin-left') === box.get('margin-right') && box.container?.get('display') === 'block' && !box.get('display').startsWith('inline');
+  const margin = SIDES.find((side, at) => exceeds(`margin-${side}`, (length) => length >= (at % 2 && gutter ? -4 * SLIGHT : -SLIGHT)));
   if (margin) return `a negative margin-${margin}`;
   const other = ['offset-path', 'zoom'].find((property) => !/^(1|100%|none|normal|)$/.test(box.get(property)));
   if (other) return other;
@@ -67,6 +69,7 @@ function mayHaveScrolled() {
 function doubtAboutHolder(box, target) {
   const clip = ['clip-path', 'clip'].find((property) => box.get(property).includes('('));
   if (clip) return `${nameOfBox(box)} has a ${clip}`;
+  if (box.get('interactivity') === 'inert') return `${nameOfBox(box)} has interactivity: inert`;
   if (box.length('z-index') < 0) return `${nameOfBox(box)} has a negative z-index`;
   if (box !== target && Math.abs(box.length('text-indent', 1000)) > 100) return `${nameOfBox(box)} has a large text-indent`;
   const overflow = box.get('overflow-x') + box.get('overflow-y');
@@ -79,7 +82,7 @@ function doubtAboutHolder(box, target) {
   if (!displacement || displacement === 'position: sticky') return undefined;
   // A positioned box paints over the flow, so it is within reach if it is on the screen and nothing clips it.
   const [own, inner] = [sketchOf(box.element, true), sketchOf(target.element)];
-  if (box.isOutOfFlow && own && inner && !isReshaped(box) && !isMoving() && !enclosuresOf(box).some((outer) => outer.parent?.parent && clipsContent(outer))) {
+  if (window === top && box.isOutOfFlow && own && inner && !isReshaped(box) && !isMoving() && !enclosuresOf(box).some((outer) => outer.parent?.parent && clipsContent(outer))) {
     const [x, y] = [inner.left + inner.width / 2, inner.top + inner.height / 2];
     const error = box === target ? 0 : own.content * SKETCH_ERROR;
     const known = SIDES.every((side) => !/[\d(]/.test(box.get(side)) || box.length(side, 100) >= 0);
@@ -88,10 +91,16 @@ function doubtAboutHolder(box, target) {
   return `${nameOfBox(box)} has ${displacement}`;
 }
 
+/** The innermost box, of the target and those around it, that has left the flow. @param {Styled} target @returns {Styled | undefined} */
+function strayedHolderOf(target) {
+  if (!styleMemos.has(target)) styleMemos.set(target, target.line.find((box) => displacementOf(box) || box.get('float') !== 'none'));
+  return styleMemos.get(target);
+}
+
 /** Whether a displaced box is kept to a part of the page where the target is not. @param {Styled} box @param {Styled} target */
 function staysClear(box, target) {
   if (box.length('width') <= 2 && box.length('height') <= 2 && clipsContent(box)) return true;
-  if (target.line.some(displacementOf)) return false;
+  if (strayedHolderOf(target)) return false;
   const apart = (/** @type {Styled} */ outer) => !target.line.includes(outer);
   if (enclosuresOf(box).some((outer) => apart(outer) && clipsContent(outer))) return true;
   const block = box.get('position') === 'absolute' ? containingBlock(box) : undefined;
@@ -113,7 +122,7 @@ function overlapOf(box, target) {
   if (!clipsContent(box) && mayOverflow(box)) return 'content that may overflow it';
   if (sharesCell(box, target)) return 'a grid cell that it may share';
   // A box in its own place still covers a target that has left its own.
-  const strayed = target.line.find((outer) => displacementOf(outer) || outer.get('float') !== 'none');
+  const strayed = strayedHolderOf(target);
   return strayed && !box.line.includes(strayed) && paintsAbove(box, target) ? 'a higher layer' : undefined;
 }
 
@@ -147,6 +156,8 @@ function doubtAboutReach(element) {
   const target = pointerTarget(element);
   if (!target) return undefined;
   const control = styledOf(controlAround(element));
+  pressedAt = sketchOf(target.element);
+  if (misgiving) return misgiving;
   if (asked.offset || is(element, 'canvas') || element.matches('input[type=range i], input[type=image i], img[usemap]')) return 'where in the element the pointer lands';
   const answers = (/** @type {Element} */ inner) => inner.matches(`${FOCUSABLE}, label, [onclick]`) || tapListeners.has(inner);
   const part = renderedTree(element).slice(1).find((inner) => answers(inner) && inner !== /** @type {HTMLLabelElement} */ (element).control && takesPointer(styledOf(inner)));
@@ -161,6 +172,7 @@ function doubtAboutReach(element) {
 
 /** The pointer's arrival may itself hide the element or bring up a cover. @param {Element} element */
 function doubtOnceHovered(element) {
+  if (!hasShadowRoots() && !rulesOf(document).rules.some(({ compiled }) => compiled?.some(({ stateful }) => stateful))) return undefined;
   const [before, at] = [hoverLine, hoveredAt];
   [hoverLine, hoveredAt] = [lineage(element), mutationCount];
   forgetStyles();
@@ -254,11 +266,11 @@ engine.doubt = (element, aspect, outcome) => {
   );
 };
 
-/** @type {Sketched | undefined} */
+/** Where the element of the coming tap lay. @type {Sketched | undefined} */
 let pressedAt;
 let pressedMutations = -1;
 watchPress = (target, down) => {
-  if (down) [pressedAt, pressedMutations] = [sketchOf(target), mutationCount];
+  if (down) pressedMutations = mutationCount;
   const after = down || pressedMutations === mutationCount ? undefined : sketchOf(target);
   const shifted = after && pressedAt && (Math.abs(after.top - pressedAt.top) > after.height / 4 || Math.abs(after.left - pressedAt.left) > after.width / 4);
   if (shifted) noteGap('the page moves the element between press and release');

@@ -21,11 +21,18 @@ engine.nextFrame = () => NativePromise.resolve();
 engine.busy = () => (motionCheckDue ? 'a transition' : undefined);
 engine.animations = () => [...runningMotions].map(({ target, property, end }) => ({ target, property, left: end - now() }));
 
+/** @param {Element} element @returns {number} */
+function positionInDocument(element) {
+  if (!styleMemos.has(document)) styleMemos.set(document, new Map([...document.querySelectorAll('*')].map((one, at) => [one, at])));
+  return styleMemos.get(document).get(element) ?? 0;
+}
+
 engine.rect = (element) => {
   // Only a step that asks where things are is worth a sketch. The doubts need to know what it compared.
-  const sketched = asksFor(/^(index|above|below|leftOf|rightOf|width|height|traits)$/) ? sketchOf(element) : undefined;
+  if (!asksFor(/^(index|above|below|leftOf|rightOf|width|height|traits)$/)) return inventedRect.call(element);
+  const sketched = sketchOf(element);
   if (sketched) styleMemos.set(asked, (styleMemos.get(asked) ?? new Set()).add(element));
-  return sketched ? new DOMRect(sketched.left, sketched.top, sketched.width, sketched.height) : inventedRect.call(element);
+  return sketched ? new DOMRect(sketched.left, sketched.top, sketched.width, sketched.height) : new DOMRect(0, positionInDocument(element), 1, 1);
 };
 
 engine.setState = (element, _, open) => {
@@ -48,9 +55,8 @@ engine.doubt = (element, aspect) =>
 const { focus: commonFocus, configure: commonConfigure, resized: commonResized } = commands;
 
 commands.focus = (args) => {
-  const focused = /** @type {HTMLElement | null} */ (focusedElement());
-  // Chromium takes the focus from what can no longer have it.
-  if (focused && focused !== document.body && focused.ownerDocument === document && !canTakeFocus(focused)) focused.blur();
+  dropLostFocus();
+  const focused = focusedElement();
   return Object.assign(commonFocus(args) ?? {}, is(focused, 'iframe') && { frame: placeOfFrame(focused) });
 };
 

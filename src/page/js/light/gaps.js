@@ -21,7 +21,12 @@ onUse(Element.prototype, 'getBoundingClientRect getClientRects offsetTop offsetL
 onUse(Element.prototype, 'clientWidth clientHeight', (name, element) => element === document.documentElement || noteMeasuring(name));
 onUse(Range.prototype, 'getBoundingClientRect getClientRects', noteMeasuring);
 onUse(Document.prototype, 'elementFromPoint elementsFromPoint', noteMeasuring);
-onUse(MouseEvent.prototype, 'offsetX offsetY', noteMeasuring);
+onUse(window, window === top ? '' : 'innerWidth innerHeight', noteMeasuring);
+
+/** React copies all of an event's coordinates, this one first, whether or not the app wants them. @type {WeakSet<Event>} */
+const copiedEvents = new WeakSet();
+onUse(MouseEvent.prototype, 'screenX', (_, event) => copiedEvents.add(event));
+onUse(MouseEvent.prototype, 'clientX clientY pageX pageY offsetX offsetY x y', (name, event) => copiedEvents.has(event) || noteMeasuring(name));
 onUse(SVGGraphicsElement.prototype, 'getBBox getScreenCTM', noteMeasuring);
 onUse(IntersectionObserver.prototype, 'observe', () => noteMeasuring('IntersectionObserver'));
 onUse(ResizeObserver.prototype, 'observe', () => noteMeasuring('ResizeObserver'));

@@ -80,6 +80,7 @@ function stepOver(text, at, step) {
 
 /** The faults that only a user's typing can give a field, which Lightpanda does not know. @type {WeakMap<Element, string>} */
 const typedFaults = new WeakMap();
+let faultsWatched = false;
 
 /** @param {HTMLInputElement | HTMLTextAreaElement} field */
 function typedFaultOf(field) {
@@ -96,6 +97,20 @@ function judgeTyping(field) {
   const fault = typedFaultOf(field);
   if (fault ? !field.validationMessage : typedFaults.get(field) && typedFaults.get(field) === field.validationMessage) field.setCustomValidity(fault);
   typedFaults.set(field, fault);
+  if (!fault || faultsWatched) return;
+  faultsWatched = true;
+  for (const { prototype } of [HTMLInputElement, HTMLTextAreaElement]) {
+    wrapMember(prototype, 'value', (set) => function (value) {
+      if (value !== this.value) forgiveTyping(this);
+      set.call(this, value);
+    }, 'set');
+  }
+  addEventListener('reset', ({ target }) => is(target, 'form') && [...target.elements].filter(isTextField).forEach(forgiveTyping), true);
+}
+
+/** A value that a script or a reset gives has none of those faults. @param {HTMLInputElement | HTMLTextAreaElement} field */
+function forgiveTyping(field) {
+  if (typedFaults.get(field) === field.validationMessage) field.setCustomValidity('');
 }
 
 /** Replaces the selection, or deletes one `step` from the caret. @param {HTMLInputElement | HTMLTextAreaElement} field @param {string} inputType @param {string} data @param {number} step */
@@ -147,8 +162,20 @@ function editContent(host, inputType, data, step = 0) {
   dispatchAsUser(host, new InputEvent('input', init));
 }
 
+let focusCheckedAt = -1;
+
+/** Chromium takes the focus from what can no longer have it. Says whether that happened. */
+function dropLostFocus() {
+  const focused = /** @type {HTMLElement | null} */ (focusedElement());
+  const lost = focusCheckedAt !== mutationCount && focused?.ownerDocument === document && focused !== document.body && !canTakeFocus(focused);
+  focusCheckedAt = mutationCount;
+  if (lost) focused.blur();
+  return lost;
+}
+
 /** Says whether the element took the edit. @param {Element} element @param {string} inputType @param {string} data @param {number} step */
 function editText(element, inputType, data, step = 0) {
+  if (dropLostFocus()) return true;
   if (isTextField(element)) editField(element, inputType, data, step);
   else if (/** @type {HTMLElement} */ (element).isContentEditable) editContent(/** @type {HTMLElement} */ (element), inputType, data, step);
   else return false;

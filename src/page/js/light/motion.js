@@ -24,7 +24,7 @@ const animationStarts = new WeakMap();
 function animatedValue(box, animated, setters) {
   const motion = motionsOf(box, 'animation').findLast(({ name }) => animated.includes(name));
   if (!motion) return undefined;
-  if (motion.total > BRIEF_MOTION || /reverse|alternate|paused|scroll|view|--/.test(['', '-direction', '-play-state', '-timeline'].map((part) => box.get(`animation${part}`)).join())) {
+  if (motion.total > Math.min(BRIEF_MOTION, motion.duration + 200) || /reverse|alternate|paused|scroll|view|--/.test(['', '-direction', '-play-state', '-timeline'].map((part) => box.get(`animation${part}`)).join())) {
     guess(`the animation ${motion.name} of ${tagOf(box.element)}`, true);
     if (!animationStarts.has(box.element)) animationStarts.set(box.element, now());
     if (now() - (animationStarts.get(box.element) ?? 0) < motion.total) return undefined;

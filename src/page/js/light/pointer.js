@@ -41,7 +41,7 @@ function movePointer(target) {
   hoverLine = after;
   for (const kind of before[0] === target ? [] : ['pointer', 'mouse']) {
     if (before[0]) dispatchMouse(before[0], `${kind}out`, point, { relatedTarget: target });
-    const listened = (/** @type {Element} */ element, /** @type {string} */ type) => listenedTypes.has(type) || Reflect.get(element, `on${type}`);
+    const listened = (/** @type {Element} */ element, /** @type {string} */ type) => listenedTypes.has(type) || element.hasAttribute(`on${type}`) || Reflect.get(element, `on${type}`);
     for (const left of before) if (!after.includes(left) && listened(left, `${kind}leave`)) dispatchMouse(left, `${kind}leave`, point, { relatedTarget: target });
     dispatchMouse(target, `${kind}over`, point, { relatedTarget: before[0] });
     for (const met of after.toReversed()) if (!before.includes(met) && listened(met, `${kind}enter`)) dispatchMouse(met, `${kind}enter`, point, { relatedTarget: before[0] });

@@ -19,7 +19,7 @@ function paintLayers(box) {
 
 /** The two boxes under one parent that hold these. One is missing if it holds the other. @param {Styled} a @param {Styled} b @returns {(Styled | undefined)[]} */
 function branchesOf(a, b) {
-  const [ofA, ofB] = [a.line.reverse(), b.line.reverse()];
+  const [ofA, ofB] = [a.line.toReversed(), b.line.toReversed()];
   const fork = ofA.findIndex((box, at) => box !== ofB[at]);
   return fork < 0 ? [undefined, ofB[ofA.length]] : [ofA[fork], ofB[fork]];
 }

@@ -4,9 +4,15 @@
 /** A box's content area. `used` is the width that its content has taken so far. @typedef {{ left: number, top: number, width: number, tall: number, used: number }} Inside */
 
 const LETTER_WIDTH = 0.53;
+/** The most elements that are worth the time of a sketch. */
+const MAX_SKETCHED = 3000;
+/** No box wraps its text to less than this. */
+const SHORT_WORD = 30;
+
+const MARGINS = Object.fromEntries(SIDES.map((side) => [side, `margin-${side}`]));
 
 /** @param {Styled} box @param {string} side */
-const marginOf = (box, side) => box.length(`margin-${side}`, innerWidth) || 0;
+const marginOf = (box, side) => box.length(MARGINS[side], box.viewportWidth) || 0;
 
 /** @param {Styled} box */
 function lineHeightOf(box) {
@@ -44,6 +50,8 @@ class Sketch {
   widths = new Map();
   /** @type {{ box: Styled, left: number, top: number }[]} */
   positioned = [];
+  /** The boxes in the order of their placing. @type {Sketched[]} */
+  placed = [];
 
   constructor() {
     this.place(styledOf(document.documentElement), 0, 0, innerWidth, innerHeight);
@@ -77,8 +85,8 @@ class Sketch {
     /** @type {Sketched} */
     const own = { left: left + marginOf(box, 'left') + centred + offset('left', 'right'), top: top + offset('top', 'bottom'), width, height: 0, content: 0, spill: 0 };
     this.boxes.set(box.pseudo ? box : box.element, own);
-    const inset = (/** @type {string} */ side) => (box.length(`padding-${side}`, room) || 0) + (box.length(`border-${side}-width`) || 0);
-    const inside = { left: own.left + inset('left'), top: own.top + inset('top'), width: Math.max(width - edgesOf(box, 'width'), 1), tall: box.length('height', tall), used: 0 };
+    this.placed.push(own);
+    const inside = { left: own.left + insetOf(box, 'left'), top: own.top + insetOf(box, 'top'), width: Math.max(width - edgesOf(box, 'width'), 1), tall: box.length('height', tall), used: 0 };
     own.content = edgesOf(box, 'height') + (REPLACED.test(box.tag) ? replacedSize(box)[1] : this.placeContent(box, inside));
     own.height = sizeOf(box, 'height', tall, () => width / box.length('aspect-ratio') || own.content);
     own.spill = inside.used - inside.width;
@@ -158,7 +166,7 @@ class Sketch {
         line ||= lineHeightOf(box);
         endLine();
       } else if (item.get('display').startsWith('inline') || item.get('float') !== 'none') {
-        const claimed = (item.length('width', width) || Math.min(this.naturalWidth(item), unbroken ? Infinity : width)) + marginOf(item, 'left') + marginOf(item, 'right');
+        const claimed = (item.length('width', width) || Math.min(this.naturalWidth(item), unbroken ? Infinity : Math.max(width, SHORT_WORD))) + marginOf(item, 'left') + marginOf(item, 'right');
         if (x + claimed > width && !unbroken) endLine();
         const floatsRight = item.get('float') === 'right';
         const height = marginOf(item, 'top') + this.place(item, left + (floatsRight ? width - claimed : x), y + marginOf(item, 'top'), width, tall);
@@ -181,10 +189,10 @@ class Sketch {
     const [fromTop, fromRight, fromBottom, fromLeft] = SIDES.map((side, at) => box.length(side, at % 2 ? frame.width : frame.height));
     const own = box.get('width').includes('%') ? frame.width : Math.min(this.naturalWidth(box), frame.width) + marginOf(box, 'left') + marginOf(box, 'right');
     const room = frame.width - fromLeft - fromRight || own;
-    const first = this.boxes.size;
+    const first = this.placed.length;
     const waiting = this.positioned.length;
     this.place(box, 0, marginOf(box, 'top'), room, frame.height);
-    const placed = [...this.boxes.values()].slice(first);
+    const placed = this.placed.slice(first);
     const [sketched] = placed;
     if (!/\d/.test(box.get('height')) && fromTop + fromBottom < Infinity) sketched.height = frame.height - fromTop - fromBottom;
     const layered = topLayer.some((layer) => layer === box.element);
@@ -238,10 +246,13 @@ function translationOf(box, { width, height }) {
   return [x, y];
 }
 
+const isTooLargeToSketch = () => document.getElementsByTagName('*').length > MAX_SKETCHED;
+
 /** Undefined for an element with no box. What the sketch had to guess is a misgiving only if `strict`. @param {Element | Styled} element a `Styled` for a pseudo-element @returns {Sketched | undefined} */
 function sketchOf(element, strict = false) {
-  if (!styleMemos.has(Sketch)) styleMemos.set(Sketch, withMisgiving(() => new Sketch()));
+  if (!styleMemos.has(Sketch)) styleMemos.set(Sketch, isTooLargeToSketch() ? [] : withMisgiving(() => new Sketch()));
   const [sketch, doubt] = styleMemos.get(Sketch);
+  if (!sketch) return guess(`the layout of a page of more than ${MAX_SKETCHED} elements`, undefined);
   if (strict) misgiving ??= doubt;
   return sketch.boxes.get(element) ?? (element instanceof SVGElement && element.parentElement ? sketchOf(element.parentElement) : undefined);
 }
