@@ -152,7 +152,7 @@ class Styled {
     this.slot = slot;
     /** Stands in for the width that a margin or padding in percent refers to. @type {number} */
     this.viewportWidth = this.parent?.viewportWidth ?? innerWidth;
-    /** Only the document's own rules can style it. */
+    /** Only the document's own rules can style it. @type {boolean} */
     this.isPlain = !pseudo && !slot && !this.shadow && this.root === document && !element.hasAttribute('style');
   }
 
