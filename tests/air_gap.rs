@@ -1,15 +1,16 @@
 //! dist/airstep on hosts that have nothing: no network, no libraries, no home, no place to run files from.
 
+mod clients;
 mod host;
 mod support;
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use host::{Mcp, flow};
+use clients::Mcp;
+use host::flow;
 use serde_json::json;
 use support::*;
 use tempfile::TempDir;
@@ -221,8 +222,8 @@ fn flows_and_the_official_mcp_client_work_with_no_dns_query_and_no_outside_conne
     }
 }
 
-/// Makes `socket(AF_UNIX, …)` fail, as systemd's RestrictAddressFamilies does.
-fn deny_unix_sockets(command: &mut Command) -> &mut Command {
+/// Makes `socket(AF_UNIX, …)` fail in this thread and what it starts, as systemd's RestrictAddressFamilies does.
+fn deny_unix_sockets() {
     let step = |code: u32, jf, k: u32| libc::sock_filter { code: code as u16, jt: 0, jf, k };
     let (load, equals) = (libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, libc::BPF_JMP | libc::BPF_JEQ);
     let mut filter = [
@@ -233,35 +234,28 @@ fn deny_unix_sockets(command: &mut Command) -> &mut Command {
         step(libc::BPF_RET, 0, libc::SECCOMP_RET_ERRNO | libc::EAFNOSUPPORT as u32),
         step(libc::BPF_RET, 0, libc::SECCOMP_RET_ALLOW),
     ];
-    // SAFETY: two system calls on a filter that the closure owns.
-    unsafe {
-        command.pre_exec(move || {
-            let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
-            libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-            nix::errno::Errno::result(libc::prctl(
-                libc::PR_SET_SECCOMP,
-                libc::SECCOMP_MODE_FILTER,
-                &raw const program,
-            ))?;
-            Ok(())
-        })
-    }
+    let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
+    nix::sys::prctl::set_no_new_privs().unwrap();
+    // SAFETY: the kernel copies the filter, which outlives the call.
+    assert_eq!(unsafe { libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &raw const program) }, 0);
 }
 
 #[test]
 fn flows_and_mcp_work_where_unix_sockets_are_denied() {
     let site = Site::new().page("/", "<h1>Open</h1>").serve();
     let project = Project::new().file("a.yaml", flow(&site.url("/"), &["assertVisible: Open"]));
-    if let Some(engine) = engine("servo") {
-        run(deny_unix_sockets(&mut project.command(&["test", "--engine", engine, "a.yaml"]))).exits(0);
-        let mut mcp = Mcp::start(deny_unix_sockets(&mut project.command(&["mcp"])));
-        mcp.call("browser_open", json!({"url": site.url("/"), "engine": engine})).unwrap();
-        assert!(mcp.call("browser_read", json!({})).unwrap().contains("Open"));
-    }
-    run(deny_unix_sockets(&mut project.command(&["navigate", &site.url("/")]))).says("Unix socket").says("airstep mcp");
-    // Lightpanda is driven over such a socket, so it must say so and point elsewhere.
-    if let Some(engine) = engine("light") {
-        let mut command = project.command(&["test", "--engine", engine, "a.yaml"]);
-        run(deny_unix_sockets(&mut command)).exits(2).says("Unix socket").says("servo");
-    }
+    let (servo, light) = (engine("servo"), engine("light"));
+    let denied = std::thread::spawn(move || {
+        deny_unix_sockets();
+        if let Some(servo) = servo {
+            project.test(&["--engine", servo, "a.yaml"]).exits(0);
+            Mcp::at(&project, servo, &site.url("/")).ok("browser_read", json!({})).has("Open");
+        }
+        // These two are driven over such a socket, so they must say so and point elsewhere.
+        project.run(&["navigate", &site.url("/")]).says("Unix socket").says("airstep mcp");
+        if let Some(light) = light {
+            project.test(&["--engine", light, "a.yaml"]).exits(2).says("Unix socket").says("servo");
+        }
+    });
+    denied.join().unwrap();
 }

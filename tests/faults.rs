@@ -1,12 +1,14 @@
 //! Engines that crash, hang or grow, and runs that are killed.
 
+mod clients;
 mod host;
 mod support;
 
 use std::fs;
-use std::process::{Child, Command};
+use std::process::Command;
 
-use host::{Mcp, assert_gone_in_five_seconds, descendants, flow, signal};
+use clients::Mcp;
+use host::{assert_gone_in_five_seconds, descendants, flow, signal};
 use nix::sys::signal::Signal;
 use serde_json::json;
 use support::*;
@@ -149,10 +151,10 @@ fn even_a_frozen_engine_dies_with_airstep_and_the_next_run_clears_up() {
 #[test]
 fn nothing_outlives_an_mcp_server_however_it_ends() {
     let site = site();
-    let endings: [fn(&mut Child); 4] = [
+    let endings: [fn(&mut Mcp); 4] = [
         |server| drop(server.stdin.take()),
-        |server| signal(server.id(), Signal::SIGTERM),
-        |server| signal(server.id(), Signal::SIGKILL),
+        |server| signal(server.child.id(), Signal::SIGTERM),
+        |server| signal(server.child.id(), Signal::SIGKILL),
         |server| {
             let mut client = Command::new("sleep").arg("60").stdout(server.stdin.take().unwrap()).spawn().unwrap();
             client.kill().and_then(|()| client.wait()).unwrap();
@@ -161,10 +163,9 @@ fn nothing_outlives_an_mcp_server_however_it_ends() {
     for engine in engines() {
         let project = Project::new();
         for end in endings {
-            let mut mcp = Mcp::start(&mut project.command(&["mcp"]));
-            mcp.call("browser_open", json!({"url": site.url("/"), "engine": engine})).unwrap();
+            let mut mcp = Mcp::at(&project, engine, &site.url("/"));
             let processes = [vec![mcp.child.id()], descendants(mcp.child.id())].concat();
-            end(&mut mcp.child);
+            end(&mut mcp);
             assert_gone_in_five_seconds(&processes);
         }
     }
@@ -174,18 +175,16 @@ fn nothing_outlives_an_mcp_server_however_it_ends() {
 fn a_crash_under_one_mcp_browser_leaves_the_other_working() {
     let Some(engine) = engine("servo") else { return };
     let (site, project) = (site(), Project::new());
-    let mut mcp = Mcp::start(&mut project.command(&["mcp"]));
-    let open = json!({"url": site.url("/"), "engine": engine});
-    mcp.call("browser_open", open.clone()).unwrap();
+    let mut mcp = Mcp::at(&project, engine, &site.url("/"));
+    let open = json!({"url": site.url("/")});
     let first = *descendants(mcp.child.id()).iter().min().unwrap();
-    mcp.call("browser_open", open.clone()).unwrap();
+    mcp.ok("browser_open", open.clone());
     signal(first, Signal::SIGKILL);
     assert_gone_in_five_seconds(&[first]);
 
-    let error = mcp.call("browser_read", json!({"sessionId": "s1"})).unwrap_err();
-    assert!(error.contains("SIGKILL"), "{error}");
-    assert!(mcp.call("browser_read", json!({"sessionId": "s2"})).unwrap().contains("Fine"));
-    mcp.call("browser_open", open).unwrap();
+    mcp.fails("browser_read", json!({"sessionId": "s1"})).has("SIGKILL");
+    mcp.ok("browser_read", json!({"sessionId": "s2"})).has("Fine");
+    mcp.ok("browser_open", open);
 }
 
 #[test]
