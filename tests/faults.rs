@@ -182,7 +182,7 @@ fn a_crash_under_one_mcp_browser_leaves_the_other_working() {
     signal(first, Signal::SIGKILL);
     assert_gone_in_five_seconds(&[first]);
 
-    mcp.fails("browser_read", json!({"sessionId": "s1"})).has("SIGKILL");
+    mcp.fails("browser_read", json!({"sessionId": "s1"})).has("crashed");
     mcp.ok("browser_read", json!({"sessionId": "s2"})).has("Fine");
     mcp.ok("browser_open", open);
 }
