@@ -253,13 +253,9 @@ fn a_dialog_is_reported_and_both_answers_reach_the_page() {
         mcp.fails("browser_act", json!({ "selector": "button" })).has("answer it first");
         mcp.ok("browser_act", json!({ "kind": "dialog", "value": "dismiss" })).has("said false");
         mcp.ok("browser_act", json!({ "selector": "button" }));
-        if engine == "light" {
-            mcp.fails("browser_act", json!({ "kind": "dialog", "value": "accept" })).has("light engine cannot");
-        } else {
-            mcp.ok("browser_act", json!({ "kind": "dialog", "value": "accept" })).has("said true");
-            mcp.step("tapOn: Name").has("dialog opened prompt");
-            mcp.ok("browser_act", json!({ "kind": "dialog", "value": "accept:Ada" })).has(r#"text "Ada""#);
-        }
+        mcp.ok("browser_act", json!({ "kind": "dialog", "value": "accept" })).has("said true");
+        mcp.step("tapOn: Name").has("dialog opened prompt");
+        mcp.ok("browser_act", json!({ "kind": "dialog", "value": "accept:Ada" })).has(r#"text "Ada""#);
         mcp.ok("browser_open", json!({ "sessionId": "s1", "url": site.url("/loading") })).has(r#"alert "Hold on""#);
         mcp.step("tapOn: OK");
         mcp.snapshot().has("Loaded");
@@ -369,6 +365,15 @@ fn a_script_runs_once_in_whichever_form_it_is_written() {
         mcp.fails("browser_eval", json!({ "script": "runs++; a b" })).has("does not parse");
         assert_eq!(mcp.eval("runs"), "2");
     }
+}
+
+#[test]
+fn a_promise_that_never_settles_does_not_cost_the_page() {
+    let Some(engine) = any_engine() else { return };
+    let (site, project) = (login_site(), Project::new());
+    let mut mcp = Mcp::at(&project, engine, &site.url("/"));
+    mcp.fails("browser_eval", json!({ "script": "new Promise(() => {})" })).has("no value within");
+    assert_eq!(mcp.eval("document.title"), "Login");
 }
 
 #[test]

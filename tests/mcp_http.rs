@@ -177,7 +177,7 @@ fn no_tool_reaches_a_file_outside_the_workspace_and_the_upload_folder() {
     ] {
         let said = http.call(tool, arguments.clone()).lacks("private-words");
         assert!(
-            said.is_error && ["outside", "upload"].iter().any(|word| said.text.contains(word)),
+            said.is_error && ["outside", "upload", "only some folders"].iter().any(|word| said.text.contains(word)),
             "{tool} {arguments}: {}",
             said.text
         );

@@ -169,6 +169,21 @@ fn errors_go_to_stderr_and_leave_the_browser_as_it_was() {
 }
 
 #[test]
+fn paths_follow_each_commands_folder_and_the_app_is_still_served() {
+    let Some(engine) = any_engine() else { return };
+    let shell = Shell::new(engine);
+    shell.write("config.yaml", "webServer: { dir: app }");
+    shell.write("app/index.html", "<title>Served</title>");
+    shell.out(&["url"]);
+    for args in [["navigate", "/"], ["save", "a.yaml"]] {
+        run(shell.command(&args).current_dir(shell.path("app"))).exits(0);
+    }
+    assert_eq!(shell.out(&["title"]), "Served");
+    // The app's port differs from run to run.
+    assert_eq!(shell.read("app/a.yaml"), "commands:\n  - openLink: \"${BASE}/\"\n");
+}
+
+#[test]
 fn find_all_gives_each_match_a_selector_of_its_own() {
     let Some(engine) = any_engine() else { return };
     let page = "<p id=twin>a</p><p id=twin>b</p><div><p class=x>c</p><p class='x 1y'>d</p></div><div><p id='a b'>e</p></div><div id=host></div>

@@ -42,6 +42,7 @@ pub async fn run(args: Args) -> super::Outcome {
     let stop = super::test::cancel_on_signal()?;
     let workspace = Workspace::start(Setup {
         config: args.config,
+        folder: PathBuf::new(),
         engine: args.engine,
         engine_variables: &["RUNNER_MCP_ENGINE", "RUNNER_ENGINE"],
         cdp_url: args.cdp_url.filter(|url| !url.is_empty()),

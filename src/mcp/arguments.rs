@@ -14,7 +14,7 @@ use crate::session::live::Target;
 const MAX_WAIT: Duration = Duration::from_secs(600);
 
 /// Names that agents bring from other tools, and ours. One applies only where the first is not ours too.
-const OTHER_NAMES: [(&str, &str); 17] = [
+const OTHER_NAMES: [(&str, &str); 19] = [
     ("session", "sessionId"),
     ("session_id", "sessionId"),
     ("action", "kind"),
@@ -25,6 +25,8 @@ const OTHER_NAMES: [(&str, &str); 17] = [
     ("value", "values"),
     ("value", "expected"),
     ("text", "expected"),
+    ("count", "expected"),
+    ("checked", "expected"),
     ("name", "attribute"),
     ("attr", "attribute"),
     ("expression", "script"),

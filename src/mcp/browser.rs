@@ -42,7 +42,8 @@ impl Opened {
 impl Drop for Opened {
     fn drop(&mut self) {
         if let Some(id) = self.id.take() {
-            tokio::spawn(Self { workspace: self.workspace.clone(), id: Some(id) }.close());
+            let workspace = self.workspace.clone();
+            tokio::spawn(async move { workspace.sessions.close(&id).await });
         }
     }
 }

@@ -26,6 +26,8 @@ const PROJECT_SUBFOLDER: &str = "e2e";
 #[derive(Default)]
 pub struct Setup {
     pub config: Option<PathBuf>,
+    /// Where to look for a config otherwise. Empty for the working folder.
+    pub folder: PathBuf,
     pub engine: Option<EngineChoice>,
     /// Variables that name the engine when nothing else does, strongest first.
     pub engine_variables: &'static [&'static str],
@@ -74,7 +76,8 @@ impl Workspace {
     pub fn start(setup: Setup) -> Result<Arc<Self>, WorkspaceError> {
         let with_variables = |config: Config| config.variables(None, Vec::new()).map(|variables| (config, variables));
         let found =
-            Config::find(setup.config.as_deref(), &[PathBuf::new(), PROJECT_SUBFOLDER.into()]).and_then(with_variables);
+            Config::find(setup.config.as_deref(), &[setup.folder.clone(), setup.folder.join(PROJECT_SUBFOLDER)])
+                .and_then(with_variables);
         // Many programs name a file `config.yaml`, and browsing needs none.
         let ((config, variables), config_fault) = match found {
             Err(fault) if setup.config.is_none() => {

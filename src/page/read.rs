@@ -13,6 +13,7 @@ use crate::flow::Selector;
 
 /// The converter recurses, and no real document nests its lists and quotes this deep.
 const MAX_MARKDOWN_DEPTH: usize = 100;
+const SCRIPT_LIMIT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -124,7 +125,7 @@ impl Page {
     }
 
     /// Runs an expression, a function or statements in the page, and awaits the result.
-    pub async fn run_script(&mut self, script: &str, budget: Duration) -> Result<Value, PageError> {
+    pub async fn run_script(&mut self, script: &str) -> Result<Value, PageError> {
         self.shared.state().acted = true;
         let expression = script.trim_end().trim_end_matches(';');
         // Each form that does not fit fails to parse, so the script runs at most once.
@@ -136,8 +137,9 @@ impl Page {
         ];
         let mut fault = String::new();
         for body in forms {
-            let call = format!("({})(async () => {{ {body} }})", include_str!("js/snapshot/outcome.js"));
-            let answer = match self.evaluate(&call, budget).await {
+            let (outcome, seconds) = (include_str!("js/snapshot/outcome.js"), SCRIPT_LIMIT.as_secs());
+            let call = format!("({outcome})({seconds}, async () => {{ {body} }})");
+            let answer = match self.evaluate(&call, SCRIPT_LIMIT).await {
                 Err(PageError::Script(message)) => {
                     fault = message;
                     continue;

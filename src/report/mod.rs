@@ -17,8 +17,8 @@ pub use console::Console;
 pub use explain::account;
 pub use file::{Destination, destinations};
 pub use merge::merge;
-pub use text::printable;
 pub use model::{FlowInfo, FlowReport, Report, Shard, ShardOf, Tally};
+pub use text::printable;
 
 /// Prints the summary and writes each report. One that cannot be written does not hold up the rest.
 pub fn publish(report: &Report, destinations: &[Destination], console: &Console) -> Result<(), ReportError> {

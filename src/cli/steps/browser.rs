@@ -49,6 +49,8 @@ pub async fn run(args: Args) -> crate::cli::Outcome {
     let program = std::env::current_exe()?;
 
     let setup = Setup {
+        // The working folder will follow that of each command.
+        folder: std::env::current_dir()?,
         engine: args.engine,
         engine_variables: &["RUNNER_ENGINE"],
         cdp_url: std::env::var("RUNNER_CDP_URL").ok().filter(|url| !url.is_empty()),

@@ -169,7 +169,7 @@ impl Live {
     pub async fn evaluate(&mut self, script: &str) -> Result<Value, LiveError> {
         let page = self.page().await?;
         page.settle(Settle::Act, SETTLE_LIMIT).await?;
-        let mut value = match page.run_script(script, Duration::ZERO).await {
+        let mut value = match page.run_script(script).await {
             Err(PageError::Navigated) => return Ok("the page navigated away before the script gave a value".into()),
             Err(PageError::Dialog(dialog)) => {
                 return Ok(format!("dialog opened {} {}", dialog.kind, Quoted(&dialog.message)).into());

@@ -2,9 +2,11 @@
 
 mod action;
 mod checks;
+mod doing;
 mod error;
 mod look;
 mod receipt;
+mod recording;
 mod sessions;
 mod target;
 

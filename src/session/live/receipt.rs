@@ -3,8 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::action::{Doing, is_check};
-use super::{Action, Live, LiveError};
+use super::doing::Doing;
+use super::{Action, Live, LiveError, is_check};
 use crate::flow::Step;
 use crate::page::{Page, PageError, Quoted, Request, Settle};
 use crate::session::Call;

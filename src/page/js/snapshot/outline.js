@@ -18,6 +18,8 @@
 const WORKED_ROLES =
   /^(button|checkbox|combobox|link|menuitem.*|option|radio|searchbox|slider|spinbutton|switch|tab|textbox|treeitem)$/;
 const UNREAD_TAGS = new Set(['script', 'style', 'noscript', 'template', 'head', 'title', 'datalist', 'desc']);
+/** They change neither an element's role nor its name, handle or state. */
+const PLAIN_ATTRIBUTES = new Set(['class', 'style', 'type', 'colspan', 'rowspan', 'data-id']);
 const INLINE_DISPLAY = /^(inline|contents|ruby|$)/;
 /** Deeper containers are left out, though not what they hold. */
 const MAX_CONTAINER_DEPTH = 24;
@@ -25,8 +27,16 @@ const MAX_CONTAINER_DEPTH = 24;
 const documentToken = `${Date.now()} ${now()}`;
 
 /** The children that are rendered: a closed `<details>` shows only its summary. @param {Element} element */
-const renderedChildren = (element) =>
-  is(element, 'details') && !element.open ? [...element.children].filter((child) => is(child, 'summary')) : childrenOf(element);
+function renderedChildren(element) {
+  if (element.shadowRoot || is(element, 'slot')) return childrenOf(element);
+  // Stepping through `childNodes` costs several times as much, and on Lightpanda grows with their number.
+  const children = [];
+  for (let child = element.firstChild; child; child = child.nextSibling) children.push(child);
+  return is(element, 'details') && !element.open ? children.filter((child) => is(child, 'summary')) : children;
+}
+
+/** @param {Element} element */
+const listens = (element) => Boolean(/** @type {HTMLElement} */ (element).onclick) || element.getAttribute('draggable') === 'true';
 
 /** What a field holds. Never a password. @param {Element} element @param {string} role */
 function fieldValue(element, role) {
@@ -130,10 +140,11 @@ function outline(root) {
       for (const child of children) parts.push(child);
       return;
     }
-    const part = add(element, kind, containerName(element, kind));
+    const [first] = children;
+    const part = add(element, kind, kind === 'row' && first && typeof first === 'string' ? first : containerName(element, kind));
     part.children = children;
     if (kind === 'row' && element.getAttribute('aria-selected') === 'true') part.states = ['selected'];
-    if (kind === 'row' && is(element, 'tr') && !element.querySelector('td')) part.states = ['header'];
+    if (kind === 'row' && is(element, 'tr') && is(element.lastElementChild, 'th')) part.states = ['header'];
     if (kind !== 'row') unnumbered.push([part, element]);
     else if (clickable) part.ref = refOf(element);
     if (kind === 'dialog') dialogs.push(.../** @type {Part[]} */ (parts.splice(-1)));
@@ -157,6 +168,22 @@ function outline(root) {
     return true;
   };
 
+  /**
+   * Nearly all of a large page is cells and buttons that hold only text, so those skip the general case.
+   * @param {Element} element @param {typeof engine} own @param {Inherited} outer
+   */
+  const addPlain = (element, own, outer) => {
+    const tag = element.localName;
+    if ((tag !== 'td' && tag !== 'button') || element.firstElementChild || outer.barred || outer.muted || element === focused) return false;
+    if (element.hasAttributes() && !element.getAttributeNames().every((name) => PLAIN_ATTRIBUTES.has(name))) return false;
+    const name = normalize(element.textContent);
+    const isUnusual = tag === 'button' ? !name || !own.hasArea(element) : listens(element) || (!outer.pointer && own.style(element, 'cursor') === 'pointer');
+    if (isUnusual || own.style(element, 'visibility') !== 'visible') return false;
+    endText();
+    parts.push(tag === 'td' ? name : { role: tag, name, ref: refOf(element) });
+    return true;
+  };
+
   /** @param {Element} element @param {Inherited} outer */
   const visit = (element, outer) => {
     if (UNREAD_TAGS.has(element.localName)) return;
@@ -164,17 +191,17 @@ function outline(root) {
     const display = own.style(element, 'display');
     // Files can be attached to a hidden input, and most are hidden.
     if (is(element, 'input') && element.type === 'file') return addControl(element, 'button', outer);
-    if (display === 'none') return;
+    if (display === 'none' || addPlain(element, own, outer)) return;
 
     const role = roleOf(element);
     const pointer = own.style(element, 'cursor') === 'pointer';
     const labelled = is(element, 'label') ? element.control : null;
-    const listens = Boolean(/** @type {HTMLElement} */ (element).onclick) || element.getAttribute('draggable') === 'true';
-    const clickable = ((pointer && !outer.pointer) || listens) && !labelled && !outer.muted && !is(element, 'body', 'html');
-    const inherited = { ...outer, pointer, barred: outer.barred || marked.has(element) };
+    const clickable = ((pointer && !outer.pointer) || listens(element)) && !labelled && !outer.muted && !is(element, 'body', 'html');
+    const inherited = { pointer, barred: outer.barred || marked.has(element), muted: outer.muted, depth: outer.depth };
 
     const kind = is(element, 'iframe') ? 'frame' : outer.depth < MAX_CONTAINER_DEPTH ? containerKind(element, role) : '';
     if (kind) return kind === 'frame' && !isShown(element) ? undefined : addContainer(element, kind, inherited, clickable);
+    if (role === 'cell' && !clickable) return addCell(element, inherited);
     if (addLeaf(element, role, inherited, clickable)) return;
     if (labelled) {
       const shown = isShown(labelled);
