@@ -296,4 +296,15 @@ mod tests {
         assert_eq!(name("attachment; filename=x; filename*=UTF-8''%D1%91.txt"), "ё.txt");
         assert_eq!(name("attachment"), "b c.csv");
     }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_encoded_name_is_read_back_whatever_stands_before_it(name in ".+", before in "[^*]*") {
+            let encoded = percent_encoding::utf8_percent_encode(&name, percent_encoding::NON_ALPHANUMERIC);
+            let header = format!("{before}; filename*=UTF-8''{encoded}");
+            proptest::prop_assert_eq!(file_name(&json!({ "contentDisposition": header })), name);
+        }
+    }
 }

@@ -13,6 +13,8 @@ const PATIENCE = {
 };
 /** How long images and fonts may hold up a page whose HTML and scripts are in. */
 const LOAD_PATIENCE = 2000;
+/** How long a frame that never finishes loading may hold up the page around it. */
+const FRAME_PATIENCE = 5000;
 /** A chain of timers or frames longer than this is a loop, not a reaction. */
 const MAX_CHAIN = 4;
 /** The same timer or request, started this often with no user action, is a poll. */
@@ -34,7 +36,8 @@ let lastInput = -Infinity;
 let lastMutation = 0;
 let mutationCount = 0;
 let parsedAt = document.readyState === 'loading' ? Infinity : now();
-let loaded = document.readyState === 'complete';
+/** A window that starts blank is kept for the document that then loads in it. */
+let parsedDocument = parsedAt < Infinity ? document : undefined;
 
 function wake() {
   for (const watcher of watchers) watcher();
@@ -191,12 +194,8 @@ function trackPage() {
   if (parsedAt < Infinity) observeMutations(document);
   // On `readystatechange`, unlike on `DOMContentLoaded`, deferred scripts have yet to run.
   addEventListener('DOMContentLoaded', () => {
-    parsedAt = now();
+    [parsedAt, parsedDocument] = [now(), document];
     observeMutations(document);
-    wake();
-  }, true);
-  addEventListener('pageshow', () => {
-    loaded = true;
     wake();
   }, true);
   addEventListener('load', wake);
@@ -206,7 +205,10 @@ function trackPage() {
   for (const type of ['transitionend', 'animationend', 'hashchange', 'popstate']) addEventListener(type, wake, true);
 }
 
-const isLoading = () => !loaded && document.readyState !== 'complete' && !(now() - parsedAt > LOAD_PATIENCE);
+function isLoading() {
+  if (document.readyState === 'complete' || (window !== top && now() > FRAME_PATIENCE)) return false;
+  return parsedDocument !== document || now() - parsedAt < LOAD_PATIENCE;
+}
 
 /** A step has waited its whole time for these, so no later one does. */
 function abandonRequests() {

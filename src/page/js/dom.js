@@ -105,9 +105,10 @@ function searchRoots() {
   const documents = [document];
   const foreignFrames = [];
   for (const root of roots) {
-    if ((root.ownerDocument ?? root).defaultView?.__airstep?.hasShadowRoots() ?? true) {
+    const view = (root.ownerDocument ?? root).defaultView;
+    if (view?.__airstep?.hasShadowRoots() ?? true) {
       for (const element of root.querySelectorAll('*')) if (element.shadowRoot) roots.push(element.shadowRoot);
-    }
+    } else if (!view?.[0]) continue;
     for (const frame of /** @type {NodeListOf<HTMLIFrameElement>} */ (root.querySelectorAll('iframe, frame'))) {
       const inner = frame.contentDocument;
       if (inner) {
