@@ -1,6 +1,7 @@
 //! The pool of running engines, which lends out isolated browser contexts.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::path::Path;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
@@ -105,8 +106,8 @@ impl Browsers {
 
     async fn locate(&self, choice: EngineChoice) -> Result<Located, EngineError> {
         let mut located = self.located.lock().await;
-        if !located.contains_key(&choice) {
-            located.insert(choice, host::locate(choice).await?);
+        if let Entry::Vacant(unknown) = located.entry(choice) {
+            unknown.insert(host::locate(choice).await?);
         }
         Ok(located[&choice].clone())
     }

@@ -37,10 +37,12 @@ pub(super) struct Inbox {
     listeners: Mutex<Vec<Weak<dyn Listener>>>,
 }
 
+type Answer = oneshot::Sender<Result<Value, EngineError>>;
+
 #[derive(Default)]
 struct Calls {
     last_id: u64,
-    waiting: HashMap<u64, (&'static str, oneshot::Sender<Result<Value, EngineError>>)>,
+    waiting: HashMap<u64, (&'static str, Answer)>,
     closed: Option<String>,
 }
 

@@ -343,9 +343,10 @@ impl Page {
     /// Returns on the page's next change, or soon.
     pub async fn await_change(&mut self) -> Result<(), PageError> {
         match self.call::<()>("change", json!({ "budget": 50 })).await {
-            Err(PageError::Navigated) => Ok(self.pause().await),
-            other => other,
+            Err(PageError::Navigated) => self.pause().await,
+            other => other?,
         }
+        Ok(())
     }
 
     /// A failure that names no element, unless the page has met something that the engine lacks.

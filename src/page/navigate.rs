@@ -196,7 +196,7 @@ impl Page {
     }
 
     pub(super) fn has_document(&self) -> bool {
-        self.engine() != EngineKind::Servo || self.tabs().len() != 1 || self.commits() > 0
+        self.engine() == EngineKind::Chromium || self.tabs().len() != 1 || self.commits() > 0
     }
 
     pub(super) fn commits(&self) -> u64 {

@@ -56,11 +56,14 @@ function parentOf(element) {
   return element.assignedSlot ?? element.parentElement ?? /** @type {ShadowRoot} */ (element.parentNode)?.host ?? null;
 }
 
-/** The children in the rendered tree. @param {Element} element @returns {Iterable<Node>} */
+/** The children in the rendered tree. @param {Element} element @returns {Node[]} */
 function childrenOf(element) {
-  if (element.shadowRoot) return element.shadowRoot.childNodes;
   const assigned = is(element, 'slot') ? element.assignedNodes() : [];
-  return assigned.length ? assigned : element.childNodes;
+  if (assigned.length) return assigned;
+  // Iterating `childNodes` takes quadratic time on Lightpanda.
+  const children = [];
+  for (let child = (element.shadowRoot ?? element).firstChild; child; child = child.nextSibling) children.push(child);
+  return children;
 }
 
 /** The frame element that holds `element`, if it lies below this script's own frame. @param {Element} element */

@@ -35,7 +35,7 @@ function showsContents(element) {
   const own = engineOf(element);
   const boxed = lineage(element).find((outer) => own.style(outer, 'display') !== 'contents');
   const textShows = boxed && own.hasArea(boxed) && own.style(element, 'visibility') === 'visible';
-  return [...childrenOf(element)].some((child) =>
+  return childrenOf(element).some((child) =>
     isElement(child) ? isShown(child) : textShows && child.nodeType === Node.TEXT_NODE && normalize(child.nodeValue) !== '',
   );
 }

@@ -59,6 +59,12 @@ impl Shared {
                     None => {}
                 }
             }
+            // Lightpanda shows an empty document in place of the page whose link was an attachment.
+            "Browser.downloadWillBegin" if self.named => {
+                if let Some(tab) = state.tab_of(&text(&params["frameId"])) {
+                    self.connection.call(&tab.session, "Runtime.evaluate", json!({ "expression": "history.back()" }));
+                }
+            }
             "Runtime.consoleAPICalled" if params["args"][0]["value"] == CLOSING => {
                 let context = params["executionContextId"].as_i64();
                 close_tabs(state, |tab| tab.guest && tab.frames[0].context == context);
@@ -90,6 +96,9 @@ fn ignored_header(kind: &str, response: &Value, framed: bool) -> Option<&'static
         }
         "Document" if framed && (policy.contains("frame-ancestors") || header("x-frame-options").is_some()) => {
             Some("a frame's page limits who may embed it, which it does not enforce")
+        }
+        "Document" if header("content-disposition").is_some_and(|how| how.starts_with("attachment")) => {
+            Some("it leaves the page when the server answers with an attachment")
         }
         "Document" if header("refresh").is_some() => Some("the page has a Refresh header"),
         "Script" if response["status"] == 200 && !mime.contains("script") => {

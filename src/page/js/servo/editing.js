@@ -114,9 +114,14 @@ defaultAction('mousedown', (event, target) => {
   addEventListener('mouseup', select, { capture: true, once: true });
 });
 
-// An empty line holds a <br>, which Chromium drops with the line's first character.
 addEventListener('input', (event) => {
-  const text = event instanceof InputEvent && event.inputType === 'insertText' && !isField(/** @type {Element} */ (event.target)) && getSelection()?.focusNode;
-  const placeholder = text && !text.previousSibling && text.nodeValue === event.data ? text.nextSibling : null;
+  const typed = event instanceof InputEvent && event.inputType === 'insertText' && !isField(/** @type {Element} */ (event.target));
+  const selection = typed ? getSelection() : null;
+  const text = selection?.focusNode;
+  if (!typed || !text?.nodeValue) return;
+  // Servo leaves out the character that was typed.
+  if (!event.data) Object.defineProperty(event, 'data', { value: Array.from(text.nodeValue.slice(0, selection?.focusOffset)).pop() });
+  // An empty line holds a <br>, which Chromium drops with the line's first character.
+  const placeholder = !text.previousSibling && text.nodeValue === event.data ? text.nextSibling : null;
   if (is(placeholder, 'br') && !placeholder.nextSibling && !placeholder.attributes.length) placeholder.remove();
 }, true);

@@ -36,7 +36,7 @@ HTMLElement.prototype.focus = function focus(options) {
 };
 
 /** The rendered tree in order. @param {Element} element @returns {Element[]} */
-const renderedTree = (element) => [element, ...[...childrenOf(element)].filter(isElement).flatMap(renderedTree)];
+const renderedTree = (element) => [element, ...childrenOf(element).filter(isElement).flatMap(renderedTree)];
 
 /** Tab stops once in a radio group: at its checked button, if it has one. @param {Element} element @param {Element} from */
 function isTabStop(element, from) {

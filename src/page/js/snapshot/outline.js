@@ -28,10 +28,7 @@ const documentToken = `${Date.now()} ${now()}`;
 
 /** The children that are rendered: a closed `<details>` shows only its summary. @param {Element} element */
 function renderedChildren(element) {
-  if (element.shadowRoot || is(element, 'slot')) return childrenOf(element);
-  // Stepping through `childNodes` costs several times as much, and on Lightpanda grows with their number.
-  const children = [];
-  for (let child = element.firstChild; child; child = child.nextSibling) children.push(child);
+  const children = childrenOf(element);
   return is(element, 'details') && !element.open ? children.filter((child) => is(child, 'summary')) : children;
 }
 
