@@ -102,14 +102,13 @@ fn five_thousand_flows_keep_memory_and_descriptors_flat() {
         }
         let mut command = airstep(&program, &project.path(""), engine, &project.path("flows"));
         let mut child = command.stdout(fs::File::create(project.path("log")).unwrap()).spawn().unwrap();
-        // The peaks of each fifth of the run, for airstep and for its engines.
-        let mut peaks = [[0; 4]; 5];
+        let mut fifths: [Vec<Vec<usize>>; 5] = Default::default();
         while child.try_wait().unwrap().is_none() {
             let now = [usage(&[child.id()]), usage(&descendants(child.id()))].concat();
-            if let Some(peak) = peaks.get_mut(site.requests_to("/done").len() * 5 / FLOWS) {
-                *peak = std::array::from_fn(|index| peak[index].max(now[index]));
+            if let Some(samples) = fifths.get_mut(site.requests_to("/done").len() * 5 / FLOWS) {
+                samples.push(now);
             }
-            std::thread::sleep(Duration::from_millis(100));
+            std::thread::sleep(Duration::from_millis(250));
         }
         let log = project.read("log");
         assert!(
@@ -117,10 +116,17 @@ fn five_thousand_flows_keep_memory_and_descriptors_flat() {
             "{engine}: {}",
             &log[log.floor_char_boundary(log.len().saturating_sub(3000))..]
         );
-        println!("{engine}: peaks by fifths as [MB, descriptors, engines' MB, engines' descriptors]: {peaks:?}");
-        // The slack is for the results that the report needs, and for engines caught while they are replaced.
-        for (first, last) in peaks[0].into_iter().zip(peaks[4]) {
-            assert!(first > 0 && last <= first * 5 / 4 + 16, "{engine}: {peaks:?}");
+        // Not peaks: an engine caught between fork and exec still holds all of airstep's descriptors.
+        let medians = fifths.map(|mut samples| {
+            [0, 1, 2, 3].map(|column| {
+                samples.sort_by_key(|sample| sample[column]);
+                samples[samples.len() / 2][column]
+            })
+        });
+        println!("{engine}: [MB, descriptors, engines' MB, engines' descriptors] by fifths: {medians:?}");
+        // The slack is for the results that the report needs.
+        for (first, last) in medians[0].into_iter().zip(medians[4]) {
+            assert!(first > 0 && last <= first * 5 / 4 + 16, "{engine}: {medians:?}");
         }
     }
 }
