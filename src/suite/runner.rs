@@ -40,7 +40,8 @@ impl Runner {
             let (runner, worker) = (self.clone(), workers.clone().acquire_owned().await);
             tasks.push(tokio::spawn(async move {
                 let _busy = worker;
-                runner.run(&job).await
+                // Boxed, or the handle would keep the whole future until the run ends.
+                Box::pin(runner.run(&job)).await
             }));
         }
         for task in tasks {
