@@ -319,3 +319,42 @@ fn a_running_chromium_is_driven_through_its_debugging_address() {
         .exits(2)
         .says("cannot connect to the browser");
 }
+
+#[test]
+fn a_tap_on_slotted_text_reaches_the_button_around_the_slot() {
+    let page = r#"<x-button id=host>Book</x-button><p id=out></p><script>
+        host.attachShadow({ mode: 'open' }).innerHTML = '<button><slot></slot></button>';
+        host.shadowRoot.firstChild.onclick = (event) => out.textContent = `Booked on ${event.target.localName}`;
+    </script>"#;
+    let server = Site::new().page("/", page).serve();
+    for engine in renderers() {
+        run_steps(engine, &server, "tapOn: Book ; assertVisible: Booked on slot").exits(0);
+    }
+}
+
+#[test]
+fn a_lax_cookie_goes_with_a_link_from_another_site_but_not_with_its_form_or_frame() {
+    let page = r#"<script>document.cookie = 'session=1; SameSite=Lax'</script>
+        <a onclick="location = `http://localhost:${location.port}/other`">Leave</a>"#;
+    let other = r#"<script>const home = `http://127.0.0.1:${location.port}`;
+        document.write(`<iframe src=${home}/framed></iframe><a href=${home}/linked>Link</a>
+            <form method=post action=${home}/posted><button>Post</button></form>`)</script>"#;
+    for engine in renderers() {
+        let site = Site::new().page("/", page).page("/other", other);
+        let server = site.page("/framed", "Framed").page("/linked", "Linked").page("/posted", "Posted").serve();
+        let steps = "tapOn: Leave ; assertVisible: Framed ; tapOn: Link ; assertVisible: Linked ; back ; tapOn: Post ; assertVisible: Posted";
+        run_steps(engine, &server, steps).exits(0);
+        let has_cookie = |path| server.requests_to(path)[0].headers.contains_key(header::COOKIE);
+        assert_eq!(["/framed", "/linked", "/posted"].map(has_cookie), [false, true, false], "{engine}");
+    }
+}
+
+#[test]
+fn a_button_sends_its_custom_command() {
+    let page = r#"<button commandfor=out command=--Rotate>Turn</button><p id=out></p>
+        <script>out.addEventListener('command', (event) => out.textContent = `Got ${event.command}`)</script>"#;
+    let server = Site::new().page("/", page).serve();
+    for engine in engines() {
+        run_steps(engine, &server, "tapOn: Turn ; assertVisible: Got --Rotate").exits(0);
+    }
+}

@@ -53,8 +53,8 @@ const LIGHT: &[&str] = &[
     "--http-max-concurrent", "250", "--http-max-host-open", "250", "--ws-max-concurrent", "250",
     // airstep owns the deadlines, and a stream may stay open for ever.
     "--http-timeout", "0", "--http-connect-timeout", "0",
-    // Pages are short-lived, so background marking and mid-tier compiles cost more than they save.
-    "--v8-flags-unsafe", "--no-incremental-marking --single-threaded-gc --no-maglev",
+    // Pages are short-lived: background marking and mid-tier compiles cost more than they save, and the next page runs the same code.
+    "--v8-flags-unsafe", "--no-incremental-marking --single-threaded-gc --no-maglev --no-flush-bytecode",
     "--disable-metrics", "--log-level", "error",
 ];
 

@@ -227,7 +227,13 @@ fn network_event(state: &mut State, name: &str, params: &Value) {
             (request.error, request.finished) = (Some(error.into()), true);
             let called_off = params["canceled"] == true || error.contains("ABORTED") || error.contains("ancel");
             match tab {
-                Some(tab) if called_off => tab.stop_navigating(),
+                Some(tab) if called_off => {
+                    tab.stop_navigating();
+                    // Chromium calls off a page that turns out to be a file before it announces the download.
+                    if request.status == Some(200) {
+                        state.saving = Some(Instant::now());
+                    }
+                }
                 Some(tab) => {
                     tab.failure = Some((request.url.clone(), error.into()));
                     (tab.fetching, tab.navigating) = (None, Some(Instant::now()));

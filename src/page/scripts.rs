@@ -24,20 +24,11 @@ const COMMON: &str = files![
     "dom", "engine", "activity", "geometry", "text", "aria", "describe", "resolve", "aim", "look", "actions",
     "settings",
 ];
-const SERVO: &str = files![
-    "shims/defaults",
-    "shims/typing",
-    "shims/controls",
-    "shims/focus",
-    "shims/layers",
-    "shims/downloads",
-    "servo/engine",
-    "servo/apis",
-    "servo/animations",
-    "servo/drag",
-    "servo/editing",
-    "servo/doubts",
-];
+/// Default actions that both Servo and Lightpanda lack.
+pub(super) const SHIMS: &str =
+    files!["shims/defaults", "shims/typing", "shims/controls", "shims/focus", "shims/layers", "shims/downloads",];
+const SERVO: &str =
+    files!["servo/engine", "servo/apis", "servo/animations", "servo/drag", "servo/editing", "servo/doubts",];
 const CHROMIUM: &str = files!["shims/defaults", "shims/downloads"];
 const ENTRY: &str = files!["entry"];
 
@@ -46,10 +37,7 @@ fn without_comments(source: &str) -> String {
     let is_doc = |line: &str| line.starts_with("/**") && line.find("*/").is_none_or(|end| end + 2 == line.len());
     let is_comment = |line: &str| ["//", "* ", "*/"].iter().any(|mark| line.starts_with(mark)) || is_doc(line);
     let code = source.lines().map(str::trim_start).filter(|line| !line.is_empty() && !is_comment(line));
-    code.collect::<Vec<_>>().join(
-        "
-",
-    )
+    code.collect::<Vec<_>>().join("\n")
 }
 
 /// The functions, classes and constants of the common files, as a list for an object literal or pattern.
@@ -66,10 +54,7 @@ fn common_names() -> String {
 pub(super) fn late(source: &str) -> String {
     let (names, code) = (common_names(), without_comments(source));
     format!(
-        "__airstep.extend(function (scope) {{ 'use strict'; const {{{names}}} = scope;
-{code}
-}}); //# sourceURL=airstep
-"
+        "__airstep.extend(function (scope) {{ 'use strict'; const {{{names}}} = scope;\n{code}\n}}); //# sourceURL=airstep\n"
     )
 }
 
@@ -78,14 +63,10 @@ pub(super) fn source(kind: EngineKind, named: bool) -> &'static str {
     fn join(engine: &str, named: bool) -> String {
         let (names, code) = (common_names(), without_comments(&[COMMON, engine, ENTRY].concat()));
         let scope = format!("const commonScope = () => ({{{names}}});");
-        format!(
-            "globalThis.__airstep || (function (engineNamed) {{ 'use strict'; {scope}
-{code}
-}})({named});"
-        )
+        format!("globalThis.__airstep || (function (engineNamed) {{ 'use strict'; {scope}\n{code}\n}})({named});")
     }
     static SOURCES: [LazyLock<String>; 4] = [
-        LazyLock::new(|| join(SERVO, false)),
+        LazyLock::new(|| join(&[SHIMS, SERVO].concat(), false)),
         LazyLock::new(|| join(&light::script(false), false)),
         LazyLock::new(|| join(&light::script(true), true)),
         LazyLock::new(|| join(CHROMIUM, false)),

@@ -6,16 +6,10 @@ mod picture;
 
 pub(super) use events::Notes;
 
-use super::scripts::files;
+use super::scripts::{SHIMS, files};
 
-const SHIMS: &str = files![
-    "light/prelude",
-    "shims/defaults",
-    "shims/typing",
-    "shims/controls",
-    "shims/focus",
-    "shims/layers",
-    "shims/downloads",
+const PRELUDE: &str = files!["light/prelude"];
+const ANSWERS: &str = files![
     "light/conditions",
     "light/sheets",
     "light/selectors",
@@ -35,5 +29,5 @@ const DOUBTS: &str = files!["light/gaps", "light/doubts"];
 
 /// A user who names the engine accepts what it cannot judge, and is spared the work of noticing it.
 pub(super) fn script(named: bool) -> String {
-    [SHIMS, if named { "" } else { DOUBTS }].concat()
+    [PRELUDE, SHIMS, ANSWERS, if named { "" } else { DOUBTS }].concat()
 }

@@ -121,13 +121,15 @@ function invocation(target) {
   const commanded = namedBy(button, 'commandfor');
   const command = commanded ? button.getAttribute('command') : `${button.getAttribute('popovertargetaction') ?? 'toggle'}-popover`;
   const worked = /** @type {HTMLElement | null} */ (commanded ?? button.popoverTargetElement);
-  return worked ? { button, worked, command: command?.toLowerCase() ?? '', announced: Boolean(commanded) } : undefined;
+  return worked ? { button, worked, command: (command?.startsWith('--') ? command : command?.toLowerCase()) ?? '', announced: Boolean(commanded) } : undefined;
 }
 
 defaultAction('click', (_, target) => {
   const { button, worked, command = '', announced } = invocation(target) ?? {};
-  if (!button || !worked || !(worked.popover ? /^(toggle|show|hide)-popover$/ : /^(show-modal|close|request-close)$/).test(command)) return false;
+  const custom = command.startsWith('--');
+  if (!button || !worked || !(custom || (worked.popover ? /^(toggle|show|hide)-popover$/ : /^(show-modal|close|request-close)$/).test(command))) return false;
   if (announced && !worked.dispatchEvent(Object.assign(new Event('command', { cancelable: true }), { command, source: button }))) return true;
+  if (custom) return true;
   const value = button.getAttribute('value') ?? undefined;
   if (worked.popover) setPopover(worked, command === 'toggle-popover' ? !openPopovers.has(worked) : command === 'show-popover', button);
   else if (!is(worked, 'dialog')) return false;
