@@ -53,8 +53,8 @@ const LIGHT: &[&str] = &[
     "--http-max-concurrent", "250", "--http-max-host-open", "250", "--ws-max-concurrent", "250",
     // airstep owns the deadlines, and a stream may stay open for ever.
     "--http-timeout", "0", "--http-connect-timeout", "0",
-    // Pages are short-lived: background marking and mid-tier compiles cost more than they save, and the next page runs the same code.
-    "--v8-flags-unsafe", "--no-incremental-marking --single-threaded-gc --no-maglev --no-flush-bytecode",
+    // Pages are short-lived: background threads and mid-tier compiles cost more than they save, and the next page runs the same code.
+    "--v8-flags-unsafe", "--no-incremental-marking --single-threaded --no-maglev --no-flush-bytecode",
     "--disable-metrics", "--log-level", "error",
 ];
 
@@ -67,7 +67,8 @@ pub fn launch(kind: EngineKind, network: &Network, proxy: &str) -> Result<Launch
     let folder = launch.scratch().to_owned();
     let roots = launch.roots(network)?;
     match kind {
-        EngineKind::Servo => launch.control_pipe().arg(folder).arg(proxy),
+        // Huge pages would quadruple the heap of a small page, and save no time.
+        EngineKind::Servo => launch.env("MIMALLOC_ALLOW_THP", "0").control_pipe().arg(folder).arg(proxy),
         EngineKind::Light => {
             launch.args(["serve", "--http-proxy", proxy, "--unix-socket"]).arg(light_socket(&folder));
             launch.arg("--ca-cert").arg(roots).args(LIGHT)
