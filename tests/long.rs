@@ -11,7 +11,6 @@ use std::time::{Duration, Instant};
 use host::{assert_gone_in_five_seconds, descendants, dist, flow, signal};
 use nix::sys::signal::Signal;
 use rand::rngs::StdRng;
-use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use support::*;
 
@@ -38,17 +37,17 @@ fn two_hundred_kills_leave_no_process_and_no_broken_cache() {
     let (mut random, folder) = (StdRng::seed_from_u64(seed), tempfile::tempdir().unwrap());
     let command = |engine| airstep(&program, folder.path(), engine, &repo("examples"));
     let empty_cache = || _ = fs::remove_dir_all(folder.path().join("cache"));
-    // The moments are drawn from how long each kind of run takes here, so that kills land inside runs.
-    let kinds = [("servo", true), ("servo", false), ("light", true), ("light", false)].map(|(engine, cold)| {
+    let timed = |engine| {
         let started = Instant::now();
-        cold.then(empty_cache);
-        run(&mut command(engine)).exits(0);
-        (engine, cold, started.elapsed())
-    });
+        (run(&mut command(engine)), started.elapsed())
+    };
+    // The moments are drawn from how long the engine's last run took, so that kills land inside runs under any load.
+    let mut lengths = ["servo", "light"].map(|engine| (engine, timed(engine).1));
 
     let (mut of_airstep, mut of_engines) = (0, 0);
     while of_airstep + of_engines < 200 {
-        let (engine, cold, length) = *kinds.choose(&mut random).unwrap();
+        let (which, cold) = (random.random_range(0..lengths.len()), random.random_bool(0.5));
+        let (engine, length) = lengths[which];
         let (moment, kill_engine, pick) =
             (length.mul_f64(random.random()), random.random_bool(0.5), random.random::<u8>());
         cold.then(empty_cache);
@@ -70,8 +69,9 @@ fn two_hundred_kills_leave_no_process_and_no_broken_cache() {
         let round = format!("seed {seed}: {engine}, cold {cold}, engine killed {kill_engine}, after {moment:?}");
         assert!(matches!(status.unwrap().code(), None | Some(0 | 2)), "a death became {status:?}; {round}");
         assert_gone_in_five_seconds(&processes_in(folder.path()));
-        let next = run(&mut command(engine));
+        let (next, length) = timed(engine);
         assert!(next.code == Some(0), "{round}: {next}");
+        lengths[which].1 = length;
     }
     println!("{of_airstep} kills of airstep and {of_engines} of an engine");
     run(Command::new(&program).args(["engines", "verify"]).env("RUNNER_CACHE_DIR", folder.path().join("cache")))
