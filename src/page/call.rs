@@ -132,7 +132,7 @@ impl Page {
             ended = self.until(self.patience + budget, closed) => match ended? {
                 Some(()) => Err(PageError::Navigated),
                 // Chromium holds calls back while it waits for a server.
-                None if self.shared.state().tab().is_some_and(|tab| tab.is_navigating()) => Err(PageError::Navigated),
+                None if self.shared.state().is_navigating() => Err(PageError::Navigated),
                 None => Err(self.hung()),
             },
         }

@@ -28,7 +28,7 @@ enum Signal {
     Download { name: String, base64: String },
 }
 
-fn text(value: &Value) -> &str {
+pub(super) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 

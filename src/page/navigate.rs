@@ -147,7 +147,7 @@ impl Page {
         let arrived = |state: &mut State| {
             let saving =
                 !state.downloads.is_empty() || state.saving.is_some_and(|since| since.elapsed() < DOWNLOAD_GRACE);
-            (!saving && state.tab().is_none_or(|tab| !tab.is_navigating())).then_some(())
+            (!saving && !state.is_navigating()).then_some(())
         };
         self.until(timeout, arrived).await.map(drop).or_else(PageError::unless_interrupted)
     }
@@ -238,7 +238,7 @@ impl Page {
     }
 
     async fn await_navigation(&self, timeout: Duration) -> Result<(), PageError> {
-        let arrived = |state: &mut State| state.tab().is_none_or(|tab| !tab.is_navigating()).then_some(());
+        let arrived = |state: &mut State| (!state.is_navigating()).then_some(());
         self.until(timeout, arrived).await?.ok_or_else(|| self.stalled(timeout))
     }
 
@@ -252,7 +252,7 @@ impl Page {
     }
 
     async fn is_loading(&mut self) -> Result<bool, PageError> {
-        let navigating = self.shared.state().tab().is_some_and(|tab| tab.is_navigating());
+        let navigating = self.shared.state().is_navigating();
         Ok(navigating || self.call("isLoading", json!({})).await.or_else(PageError::unless_interrupted)?)
     }
 
@@ -284,7 +284,7 @@ impl Page {
 }
 
 fn pending_resource(state: &mut State, level: Settle) -> Option<String> {
-    if state.tab().is_some_and(|tab| tab.is_navigating()) {
+    if state.is_navigating() {
         return Some("the next page".into());
     }
     let patience = Duration::from_millis(match level {

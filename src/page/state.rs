@@ -147,6 +147,11 @@ impl Shared {
 }
 
 impl State {
+    /// Whether the current tab waits for its next document.
+    pub fn is_navigating(&mut self) -> bool {
+        self.tab().is_some_and(|tab| tab.is_navigating())
+    }
+
     pub fn tab(&mut self) -> Option<&mut Tab> {
         let current = self.used.last()?;
         self.tabs.iter_mut().find(|tab| tab.id == *current)

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use base64::prelude::*;
 use serde_json::{Value, json};
 
-use crate::page::events::close_tabs;
+use crate::page::events::{close_tabs, text};
 use crate::page::state::{Shared, State};
 use crate::page::{Dialog, Page};
 
@@ -27,7 +27,6 @@ pub struct Notes {
 impl Shared {
     /// Says whether the event concerns no one else.
     pub(in crate::page) fn light_event(&self, state: &mut State, session: &str, method: &str, params: &Value) -> bool {
-        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let report = |context: &Value, cause: &str| {
             let expression = format!("globalThis.__airstep?.('gap', {}, 0)", json!({ "cause": cause }));
             self.connection.call(
@@ -39,11 +38,11 @@ impl Shared {
         match method {
             "Target.attachedToTarget" => {
                 let patterns = json!({ "patterns": [{ "urlPattern": DIALOG_ADDRESS }] });
-                self.connection.call(&text(&params["sessionId"]), "Fetch.enable", patterns);
+                self.connection.call(text(&params["sessionId"]), "Fetch.enable", patterns);
             }
             "Fetch.requestPaused" => {
-                let asked: Value = serde_json::from_str(&text(&params["request"]["postData"])).unwrap_or_default();
-                let [kind, message, default] = ["kind", "message", "default"].map(|key| text(&asked[key]));
+                let asked: Value = serde_json::from_str(text(&params["request"]["postData"])).unwrap_or_default();
+                let [kind, message, default] = ["kind", "message", "default"].map(|key| text(&asked[key]).to_owned());
                 state.dialog = Some(Dialog { kind, message, default, typed: None, session: session.into() });
                 state.light.dialog = params["requestId"].clone();
                 return true;
@@ -51,17 +50,17 @@ impl Shared {
             "Network.requestWillBeSent" => return text(&params["request"]["url"]).ends_with(OWN_REQUEST),
             "Network.responseReceived" if !self.named => {
                 let (id, kind) = (text(&params["frameId"]), text(&params["type"]));
-                let frames = state.tab_of(&id).map(|tab| tab.frames.as_slice()).unwrap_or_default();
+                let frames = state.tab_of(id).map(|tab| tab.frames.as_slice()).unwrap_or_default();
                 let frame = frames.iter().find(|frame| frame.id == id);
-                match ignored_header(&kind, &params["response"], frame.is_none_or(|frame| frame.parent.is_some())) {
-                    Some(cause) if kind == "Document" => drop(state.light.gaps.insert(id, cause)),
+                match ignored_header(kind, &params["response"], frame.is_none_or(|frame| frame.parent.is_some())) {
+                    Some(cause) if kind == "Document" => drop(state.light.gaps.insert(id.into(), cause)),
                     Some(cause) => report(&json!(frame.and_then(|frame| frame.context)), cause),
                     None => {}
                 }
             }
             // Lightpanda shows an empty document in place of the page whose link was an attachment.
             "Browser.downloadWillBegin" if self.named => {
-                if let Some(tab) = state.tab_of(&text(&params["frameId"])) {
+                if let Some(tab) = state.tab_of(text(&params["frameId"])) {
                     self.connection.call(&tab.session, "Runtime.evaluate", json!({ "expression": "history.back()" }));
                 }
             }
@@ -72,7 +71,7 @@ impl Shared {
             }
             "Runtime.executionContextCreated" => {
                 let context = &params["context"];
-                if let Some(cause) = state.light.gaps.remove(&text(&context["auxData"]["frameId"])) {
+                if let Some(cause) = state.light.gaps.remove(text(&context["auxData"]["frameId"])) {
                     report(&context["id"], cause);
                 }
             }
@@ -89,7 +88,7 @@ fn ignored_header(kind: &str, response: &Value, framed: bool) -> Option<&'static
         found.1.as_str().map(str::to_ascii_lowercase)
     };
     let policy = header("content-security-policy").unwrap_or_default();
-    let mime = response["mimeType"].as_str().unwrap_or_default();
+    let mime = text(&response["mimeType"]);
     match kind {
         "Document" if ["-src", "sandbox", "form-action", "trusted-types"].iter().any(|word| policy.contains(word)) => {
             Some("the page has a Content-Security-Policy, which it does not enforce")
