@@ -6,12 +6,15 @@
 pub mod cli;
 pub mod mcp;
 
+pub mod convert;
+pub mod repair;
 pub mod report;
 pub mod suite;
 
 pub mod session;
 
 pub mod page;
+pub mod privacy;
 pub mod request;
 pub mod script;
 pub mod sql;

@@ -1,12 +1,15 @@
 //! The command line: parse, call, print.
 
 mod agents;
+mod convert;
 mod doctor;
 mod engines;
 mod files;
 mod init;
 mod licenses;
 mod mcp;
+mod privacy;
+mod repair;
 mod report;
 mod schema;
 mod skill;
@@ -39,6 +42,13 @@ enum Command {
     Report(report::Args),
     /// Serve the browser and flow tools over the Model Context Protocol
     Mcp(mcp::Args),
+    #[command(flatten)]
+    Repair(repair::Command),
+    #[command(flatten)]
+    Convert(convert::Command),
+    /// Install, check or use the model that masks personal data
+    #[command(subcommand)]
+    Privacy(privacy::Command),
     /// Make a working project in this folder
     Init(init::Args),
     /// Install the playbook that coding agents load
@@ -88,6 +98,9 @@ async fn run(command: Command) -> Outcome {
         Command::Validate(args) => validate::run(args).await,
         Command::Report(args) => report::run(args).await,
         Command::Mcp(args) => mcp::run(args).await,
+        Command::Repair(command) => repair::run(command).await,
+        Command::Convert(command) => convert::run(command).await,
+        Command::Privacy(command) => privacy::run(command).await,
         Command::Init(args) => init::run(args).await,
         Command::Schema(args) => schema::run(args).await,
         Command::Engines(args) => engines::run(args).await,

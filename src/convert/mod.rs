@@ -1,0 +1,1 @@
+//! Moves tests in from other tools, and out to them.

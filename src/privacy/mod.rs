@@ -1,0 +1,1 @@
+//! Keeps personal data on this machine.

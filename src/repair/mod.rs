@@ -1,0 +1,1 @@
+//! Mends flows whose selectors no longer match.
