@@ -1,6 +1,7 @@
 //! The page as an agent reads it, and what an action changed in it.
 
 mod lines;
+mod print;
 mod regions;
 
 use std::fmt;
@@ -11,6 +12,7 @@ use serde_json::json;
 use super::scripts::files;
 use super::{Found, Page, PageError};
 pub use lines::RefStyle;
+pub use print::{Digest, Print};
 
 /// Few documents are ever read by an agent, so this is sent only to those that are.
 pub(super) const SCRIPT: &str = files!["snapshot/outline", "snapshot/changes", "snapshot/selectors", "snapshot/read"];
