@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use serde_json::{Value, json};
 
-use super::files::{read_if_there, replace};
+use crate::config::files::{read_if_there, replace};
 use crate::mcp::CHEAT_SHEET;
 
 const MARK: &str = "<!-- airstep -->";

@@ -4,7 +4,6 @@ mod agents;
 mod convert;
 mod doctor;
 mod engines;
-mod files;
 mod init;
 mod licenses;
 mod mcp;

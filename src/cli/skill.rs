@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use sha2::{Digest, Sha256};
 
-use super::files::{FileError, read_if_there, replace};
+use crate::config::files::{FileError, read_if_there, replace};
 use crate::mcp::CHEAT_SHEET;
 use crate::payload::places;
 

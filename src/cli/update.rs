@@ -9,7 +9,7 @@ use std::time::Duration;
 use tempfile::NamedTempFile;
 use url::Url;
 
-use super::files::{FileError, cannot};
+use crate::config::files::{FileError, cannot};
 use crate::guard::{self, Network};
 use crate::payload::file_sha256;
 

@@ -4,6 +4,7 @@ mod dotenv;
 mod engine;
 mod fence;
 mod file;
+pub mod files;
 mod variables;
 pub mod yaml;
 

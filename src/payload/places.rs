@@ -51,7 +51,7 @@ pub fn caches() -> Vec<PathBuf> {
     folders
 }
 
-pub(super) fn create_private(folder: &Path) -> io::Result<()> {
+pub fn create_private(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
     check_private(folder)
 }
