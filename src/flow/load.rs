@@ -16,6 +16,8 @@ const MAX_CALL_DEPTH: usize = 32;
 pub struct Loader {
     pub diagnostics: Diagnostics,
     fence: Fence,
+    /// Read in place of the files, by their identity.
+    drafts: HashMap<PathBuf, String>,
     loaded: HashMap<PathBuf, Option<Arc<Flow>>>,
     /// The identity and given path of each file being read, callers first.
     callers: Vec<(PathBuf, PathBuf)>,
@@ -24,6 +26,11 @@ pub struct Loader {
 impl Loader {
     pub fn new(fence: Fence) -> Self {
         Self { fence, ..Self::default() }
+    }
+
+    /// Makes `text` stand for the file at `path`, whichever flow names it.
+    pub fn draft(&mut self, path: &Path, text: &str) {
+        self.drafts.insert(identity(path), text.into());
     }
 
     /// A flow to run by itself.
@@ -56,7 +63,10 @@ impl Loader {
 
     pub(super) fn open(&mut self, path: &Path) -> Option<(Arc<Source>, Vec<Node>)> {
         let allowed = self.fence.check(path).map_err(|error| Diagnostic::error(error.to_string()));
-        let opened = self.parse(allowed.and_then(|()| Ok(Source::read(path)?)));
+        let draft = if self.drafts.is_empty() { None } else { self.drafts.get(&identity(path)) };
+        let read = || draft.map_or_else(|| Source::read(path), |text| Source::new(path, text));
+        let source = allowed.and_then(|()| Ok(read()?));
+        let opened = self.parse(source);
         let is_reported_already = opened.is_none() && self.loaded.insert(identity(path), None).is_some();
         if is_reported_already {
             self.diagnostics.0.pop();

@@ -83,6 +83,7 @@ struct Sight {
     pending: Option<String>,
     count: usize,
     found: Option<Found>,
+    print: Option<super::snapshot::Print>,
     blocker: Option<String>,
     doubt: Option<String>,
     foreign_frames: usize,
@@ -150,7 +151,7 @@ impl Page {
         let started = Instant::now();
         let mut pause = 0;
         let mut looks = 0;
-        let outcome = loop {
+        let mut outcome = loop {
             let left = timeout.saturating_sub(started.elapsed());
             // A page that never finishes reacting is judged as it stands at the deadline.
             let last = left.is_zero();
@@ -185,6 +186,7 @@ impl Page {
                 (level, pause) = (Settle::Receipt, 0);
             }
         };
+        self.sighted = outcome.1.print.take();
         self.shared.state().acted &= level < Settle::Act;
         let absent = outcome.0.is_some() || need == Need::Gone;
         if let Some(cause) = absent.then(|| self.lacked_api()).flatten() {
@@ -234,7 +236,7 @@ impl Page {
             sight.doubt = sight.doubt.take().or(inner.doubt);
             if sight.count == 0 {
                 sight.found = inner.found.map(|found| Found { frame: Some(frame), ..found });
-                sight.blocker = inner.blocker;
+                (sight.blocker, sight.print) = (inner.blocker, inner.print);
             } else if inner.count > 0 && !args["query"]["selector"]["index"].is_null() {
                 sight.doubt = Some("`index` cannot order matches in frames of different origins".into());
             }

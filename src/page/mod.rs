@@ -15,7 +15,7 @@ mod light;
 mod navigate;
 mod read;
 mod scripts;
-mod snapshot;
+pub mod snapshot;
 mod state;
 mod storage;
 
@@ -47,6 +47,8 @@ pub struct Page {
     next_ref: u64,
     /// How long the engine may be silent before it counts as hung.
     patience: Duration,
+    /// The one element that the last wait found.
+    pub sighted: Option<snapshot::Print>,
 }
 
 impl Page {
@@ -71,7 +73,8 @@ impl Page {
             let permission = json!({ "permission": { "name": "clipboard-write" }, "setting": "granted", "browserContextId": context.id });
             context.connection.call("", "Browser.setPermission", permission);
         }
-        let page = Self { context, shared, next_ref: 1, patience: (timeout * 3 / 2).max(Duration::from_secs(5)) };
+        let patience = (timeout * 3 / 2).max(Duration::from_secs(5));
+        let page = Self { context, shared, next_ref: 1, patience, sighted: None };
         page.send_to_browser("Target.createTarget", json!({ "url": "about:blank" })).await?;
         let attached = page.until(page.patience, |state| state.tabs.first_mut()?.ready.take()).await?;
         page.await_reply(attached.ok_or_else(|| page.hung())?, Duration::ZERO).await?;

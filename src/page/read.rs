@@ -48,13 +48,19 @@ pub struct Facts {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Naming {
+pub(super) struct Naming {
     test_id: Option<String>,
     id: Option<String>,
     text: Option<String>,
     role: Option<String>,
     name: Option<String>,
     css: Option<String>,
+}
+
+impl From<Naming> for Selector {
+    fn from(Naming { test_id, id, text, role, name, css }: Naming) -> Self {
+        Self { test_id, id, text, role, name, css, ..Self::default() }
+    }
 }
 
 #[derive(Deserialize)]
@@ -108,15 +114,7 @@ impl Page {
     pub async fn selector_for(&mut self, found: &Found) -> Result<Option<Selector>, PageError> {
         let args = json!({ "ref": found.reference, "budget": READING_BUDGET });
         let naming: Option<Naming> = self.call_late_in(found.frame.as_ref(), SCRIPT, "selectorFor", args).await?;
-        Ok(naming.map(|Naming { test_id, id, text, role, name, css }| Selector {
-            test_id,
-            id,
-            text,
-            role,
-            name,
-            css,
-            ..Selector::default()
-        }))
+        Ok(naming.map(Selector::from))
     }
 
     /// What the password fields hold.

@@ -21,8 +21,19 @@ macro_rules! files {
 pub(super) use files;
 
 const COMMON: &str = files![
-    "dom", "engine", "activity", "geometry", "text", "aria", "describe", "resolve", "aim", "look", "actions",
+    "dom",
+    "engine",
+    "activity",
+    "geometry",
+    "text",
+    "aria",
+    "describe",
+    "resolve",
+    "aim",
+    "look",
+    "actions",
     "settings",
+    "snapshot/print",
 ];
 /// Default actions that both Servo and Lightpanda lack.
 pub(super) const SHIMS: &str =

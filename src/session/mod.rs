@@ -15,6 +15,7 @@ mod run;
 pub mod screen;
 mod screen_steps;
 mod state;
+pub mod trail;
 mod variables;
 
 use tokio_util::sync::CancellationToken;

@@ -47,7 +47,9 @@ impl Run<'_> {
         if let Some(Command::InputText(Text { text })) = rewritten.as_ref().filter(|_| *command != Command::PasteText) {
             call.log.push(format!("made up: {text}"));
         }
-        self.screen.run(rewritten.as_ref().unwrap_or(command), call).await?;
+        let outcome = self.screen.run(rewritten.as_ref().unwrap_or(command), call).await;
+        self.leave_mark(command, step, call, outcome.is_ok()).await;
+        outcome?;
 
         match command {
             Command::StartRecording(_) => self.state.is_recording = true,

@@ -22,6 +22,7 @@ pub struct State {
     pub databases: HashMap<sql::Address, sql::Connection>,
     pub copied_text: Option<String>,
     pub is_recording: bool,
+    pub trail: super::trail::Trail,
 }
 
 impl State {
@@ -36,6 +37,7 @@ impl State {
             databases: HashMap::new(),
             copied_text: None,
             is_recording: false,
+            trail: Default::default(),
         }
     }
 

@@ -88,6 +88,7 @@ impl Runner {
         let attempt = async {
             let mut session = Session::new(options);
             let result = session.run_flow(&job.flow, &mut |event| running.show(event)).await;
+            session.remember(&job.flow, &result);
             session.close().await;
             result
         };

@@ -57,7 +57,7 @@ commands.look = async (/** @type {Look} */ { query, need, level, budget, pause, 
   const shown = query.hidden && need === 'one' ? resolve({ ...query, hidden: false }) : [];
   const matches = shown.length ? shown : resolve(query);
   const found = need === 'seen' || need === 'gone' ? matches : contenders(matches, query);
-  const sight = { count: found.length, foreignFrames };
+  const sight = { count: found.length, foreignFrames, print: printOfMatch(found, need, query) };
   if (!found.length) return { ...sight, doubt: need === 'gone' ? doubtAboutAbsence(query, false) : undefined };
   const [element] = found;
   const doubt = doubtAboutPresence(found, query, need === 'gone');
