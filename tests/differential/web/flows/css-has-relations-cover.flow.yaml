@@ -1,0 +1,5 @@
+appId: ${BASE}/css-has-relations.html
+commands:
+  - launchApp
+  - tapOn: "Cover"
+  - tapOn: "Toggle"
