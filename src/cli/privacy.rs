@@ -1,6 +1,165 @@
-#[derive(clap::Subcommand)]
-pub enum Command {}
+//! `airstep privacy`: install, check or use the masking model.
 
-pub async fn run(command: Command) -> super::Outcome {
-    match command {}
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde_json::{Value, json};
+
+use super::Outcome;
+use crate::payload::model::{self, Found, ModelError};
+use crate::privacy::{Masker, source};
+use crate::secrets::Secrets;
+
+type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Download and convert the model, unless it is here already
+    Install {
+        /// Take a ready pack, or a folder with the original weights, and download nothing
+        #[arg(long, value_name = "FILE")]
+        from: Option<PathBuf>,
+    },
+    /// Say where the model is and check it; exit 1 if masking would not work
+    Status,
+    /// Copy stdin to stdout with pseudonyms in place of personal data
+    Mask {
+        /// Read a JSON object from each line, and mask its `text` field
+        #[arg(long)]
+        jsonl: bool,
+    },
+    /// Print the token ids and raw labels of the `text` of each JSON line
+    #[command(hide = true)]
+    Labels,
+}
+
+pub async fn run(command: Command) -> Outcome {
+    let done = match command {
+        Command::Status => return Ok(status()),
+        Command::Install { from } => install(from).await,
+        Command::Mask { jsonl: false } => mask().await,
+        Command::Mask { jsonl: true } => mask_lines().await,
+        Command::Labels => labels(),
+    };
+    match done {
+        Err(error)
+            if error.downcast_ref().is_none_or(|error: &io::Error| error.kind() != io::ErrorKind::BrokenPipe) =>
+        {
+            Err(error)
+        }
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}
+
+async fn install(from: Option<PathBuf>) -> Fallible<()> {
+    if let Some(found) = model::find().filter(|_| from.is_none()) {
+        match source::verify(&found) {
+            Ok(()) => return Ok(println!("the masking model is ready, {found}")),
+            Err(error) if !matches!(found, Found::Installed(_)) => return Err(error.into()),
+            Err(_) => {}
+        }
+    }
+    println!("installed {}", source::install(from).await?.display());
+    if let Some(found @ (Found::Override(_) | Found::Embedded)) = model::find() {
+        println!("masking still uses the model {found}; set {} to choose another", model::PATH_VARIABLE);
+    }
+    Ok(())
+}
+
+fn status() -> ExitCode {
+    let switch = std::env::var("RUNNER_PRIVACY").ok().filter(|value| !value.is_empty());
+    println!(
+        "switch  {}",
+        switch.map_or("RUNNER_PRIVACY is not set; a config's `ai.privacy` decides".into(), |value| format!(
+            "RUNNER_PRIVACY={value}"
+        ))
+    );
+    match model::find().ok_or(ModelError::Missing).and_then(|found| source::verify(&found).map(|()| found)) {
+        Ok(found) => {
+            println!("model   ready, {found}\nkernel  {}", source::instruction_set());
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            println!("model   unavailable: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// The process's variables with secret names are the declared secrets.
+fn masker() -> Masker {
+    let secrets = Secrets::default();
+    std::env::vars_os()
+        .for_each(|(name, value)| secrets.add_variable(&name.to_string_lossy(), &value.to_string_lossy()));
+    Masker::new(secrets)
+}
+
+fn unreadable(error: io::Error) -> String {
+    format!("cannot read stdin ({error}); give it text in UTF-8")
+}
+
+async fn mask() -> Fallible<()> {
+    let text = io::read_to_string(io::stdin()).map_err(unreadable)?;
+    let masked = masker().mask(&text).await?;
+    Ok(io::stdout().write_all(masked.as_bytes())?)
+}
+
+async fn mask_lines() -> Fallible<()> {
+    let (masker, mut input) = (masker(), Records::new());
+    while let Some(mut records) = input.next_batch()? {
+        let masked = masker.mask_all(texts(&records).map(str::to_owned).collect()).await?;
+        for (record, text) in records.iter_mut().zip(masked) {
+            record["text"] = text.into();
+            writeln!(io::stdout(), "{record}")?;
+        }
+    }
+    Ok(())
+}
+
+fn labels() -> Fallible<()> {
+    let mut input = Records::new();
+    while let Some(records) = input.next_batch()? {
+        for (ids, labels) in source::labels(&texts(&records).collect::<Vec<_>>())? {
+            writeln!(io::stdout(), "{}", json!({ "ids": ids, "labels": labels }))?;
+        }
+    }
+    Ok(())
+}
+
+fn texts(records: &[Value]) -> impl Iterator<Item = &str> {
+    records.iter().filter_map(|record| record["text"].as_str())
+}
+
+/// The JSON lines of stdin.
+struct Records {
+    input: BufReader<io::Stdin>,
+    lines_read: usize,
+}
+
+impl Records {
+    fn new() -> Self {
+        Self { input: BufReader::with_capacity(64 << 10, io::stdin()), lines_read: 0 }
+    }
+
+    /// All that has arrived, so that a file is read in batches and a program that waits for each answer gets it.
+    fn next_batch(&mut self) -> Fallible<Option<Vec<Value>>> {
+        let mut records = Vec::new();
+        while records.is_empty() || self.input.buffer().contains(&b'\n') {
+            let mut line = String::new();
+            if self.input.read_line(&mut line).map_err(unreadable)? == 0 {
+                return Ok(None);
+            }
+            self.lines_read += 1;
+            let line = line.trim_start_matches('\u{feff}').trim();
+            if line.is_empty() {
+                continue;
+            }
+            let record = serde_json::from_str(line).ok().filter(|record: &Value| record["text"].is_string());
+            let number = self.lines_read;
+            records
+                .push(record.ok_or_else(|| format!(r#"line {number} is not a JSON object such as {{"text": "…"}}"#))?);
+        }
+        Ok(Some(records))
+    }
 }

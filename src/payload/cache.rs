@@ -6,16 +6,16 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use super::entry::{matches_manifest, write_file, write_record};
-use super::{Entry, Name, Payload, PayloadError, Source, places};
+use super::{Entry, Name, Payload, PayloadError, Source, model, places};
 
-const ID_LENGTH: usize = 16;
+pub(super) const ID_LENGTH: usize = 16;
 const UNFINISHED: &str = ".unfinished";
 
 fn folder_of(payload: &Payload, cache: &Path) -> PathBuf {
     cache.join(format!("{}-{}", payload.name, &payload.sha256()[..ID_LENGTH]))
 }
 
-fn private_caches() -> impl Iterator<Item = PathBuf> {
+pub(super) fn private_caches() -> impl Iterator<Item = PathBuf> {
     places::caches().into_iter().filter(|cache| places::check_private(cache).is_ok())
 }
 
@@ -53,7 +53,7 @@ enum Failure {
     Payload(#[from] PayloadError),
 }
 
-fn lock(cache: &Path) -> io::Result<File> {
+pub(super) fn lock(cache: &Path) -> io::Result<File> {
     let folder = File::open(cache)?;
     folder.lock()?;
     Ok(folder)
@@ -132,10 +132,12 @@ pub fn clean() -> io::Result<Cleaned> {
     let mut cleaned = Cleaned::default();
     for cache in private_caches() {
         let _lock = lock(&cache)?;
+        let mut paths = model::leftovers(&cache)?;
         for name in Name::ALL {
-            for folder in entries_of(name, &cache)? {
-                if remove_unless_in_use(&folder)? { &mut cleaned.removed } else { &mut cleaned.in_use }.push(folder);
-            }
+            paths.extend(entries_of(name, &cache)?);
+        }
+        for path in paths {
+            if remove_unless_in_use(&path)? { &mut cleaned.removed } else { &mut cleaned.in_use }.push(path);
         }
     }
     Ok(cleaned)
@@ -151,7 +153,7 @@ fn entries_of(name: Name, cache: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(items.filter(|item| item.file_name().to_str().is_some_and(is_entry)).map(|item| item.path()).collect())
 }
 
-fn remove_unless_in_use(folder: &Path) -> io::Result<bool> {
+pub(super) fn remove_unless_in_use(folder: &Path) -> io::Result<bool> {
     let handle = File::open(folder)?;
     if handle.try_lock().is_err() {
         return Ok(false);

@@ -1,7 +1,7 @@
-//! The lean build's one download: Lightpanda's wheel, from the user's Python package index.
+//! The lean build's downloads, and Lightpanda's wheel from the user's Python package index.
 
 use std::collections::BTreeMap;
-use std::io::{Cursor, Read};
+use std::io::{Cursor, Read, Write};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -15,7 +15,7 @@ const PROJECT: &str = "lightpanda";
 const DEFAULT_INDEX: &str = "https://pypi.org/simple";
 const SILENCE_LIMIT: Duration = Duration::from_secs(60);
 /// Several times the wheel, so that a wrong server cannot fill the memory.
-const MAX_BYTES: usize = 256 << 20;
+const MAX_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct Wheel {
@@ -63,9 +63,7 @@ impl Wheel {
         let link = link.ok_or_else(|| failed(format!("the index at {host} does not list {}", self.wheel)))?;
 
         eprintln!("Downloading {} from {host} (once)", self.wheel);
-        let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes} {eta}").map_err(failed)?;
-        let progress = ProgressBar::no_length().with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
-        let (_, wheel) = index.get(link, &progress).await?;
+        let (_, wheel) = index.get(link, &progress_bar()).await?;
         let found = sha256(&wheel);
         if found != self.wheel_sha256 {
             return Err(failed(format!("{} has the SHA-256 {found}, not {}", self.wheel, self.wheel_sha256)));
@@ -81,45 +79,67 @@ fn failed(cause: impl ToString) -> PayloadError {
     PayloadError::Download(cause.to_string())
 }
 
-struct Index {
-    network: Network,
-    client: reqwest::Client,
-    project: Url,
+pub(super) fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes} {eta}").expect("the template is valid");
+    ProgressBar::no_length().with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
 }
 
-impl Index {
-    fn open() -> Result<Self, PayloadError> {
-        let network = Network::from_env()?;
-        let client = network.client().read_timeout(SILENCE_LIMIT).build().map_err(failed)?;
-        let project = Url::parse(&format!("{}/{PROJECT}/", index_url().trim().trim_end_matches('/')));
-        let project = project.map_err(|error| failed(format!("the package index is not a URL ({error})")))?;
-        Ok(Self { network, client, project })
+/// Its errors are causes, for the caller's own error to name.
+pub(super) struct Downloader {
+    network: Network,
+    client: reqwest::Client,
+    max_bytes: u64,
+}
+
+impl Downloader {
+    pub fn new(max_bytes: u64) -> Result<Self, String> {
+        let network = Network::from_env().map_err(|error| error.to_string())?;
+        let client = network.client().read_timeout(SILENCE_LIMIT).build().map_err(|error| explain(&error))?;
+        Ok(Self { network, client, max_bytes })
     }
 
-    /// The body at `url`, and where it was found after redirects.
-    async fn get(&self, mut url: Url, progress: &ProgressBar) -> Result<(Url, Vec<u8>), PayloadError> {
-        self.network.check_url(&url).map_err(failed)?;
-        if url.origin() == self.project.origin() {
-            _ = (url.set_username(self.project.username()), url.set_password(self.project.password()));
-        }
-        let broken = |error| failed(explain(&error));
+    /// Writes the body at `url` to `sink`, and returns where it was found after redirects.
+    pub async fn get(&self, url: Url, progress: &ProgressBar, sink: &mut impl Write) -> Result<Url, String> {
+        self.network.check_url(&url).map_err(|refusal| refusal.to_string())?;
+        let broken = |error| explain(&error);
         let request = self.client.get(url).header("accept", "text/html, */*;q=0.1");
         let mut response = request.send().await.map_err(broken)?;
         let url = response.url().clone();
         let place = format!("{}{}", url.host_str().unwrap_or_default(), url.path());
         if !response.status().is_success() {
-            return Err(failed(format!("{place} answered {}", response.status())));
+            return Err(format!("{place} answered {}", response.status()));
         }
         progress.set_length(response.content_length().unwrap_or_default());
-        let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(broken)? {
-            body.extend_from_slice(&chunk);
-            progress.set_position(body.len() as u64);
-            if body.len() > MAX_BYTES {
-                return Err(failed(format!("{place} is larger than {} MB", MAX_BYTES >> 20)));
+            sink.write_all(&chunk).map_err(|error| format!("cannot store {place}: {error}"))?;
+            progress.inc(chunk.len() as u64);
+            if progress.position() > self.max_bytes {
+                return Err(format!("{place} is larger than {} MB", self.max_bytes >> 20));
             }
         }
-        Ok((url, body))
+        Ok(url)
+    }
+}
+
+struct Index {
+    downloader: Downloader,
+    project: Url,
+}
+
+impl Index {
+    fn open() -> Result<Self, PayloadError> {
+        let project = Url::parse(&format!("{}/{PROJECT}/", index_url().trim().trim_end_matches('/')));
+        let project = project.map_err(|error| failed(format!("the package index is not a URL ({error})")))?;
+        Ok(Self { downloader: Downloader::new(MAX_BYTES).map_err(failed)?, project })
+    }
+
+    /// The body at `url`, and where it was found after redirects.
+    async fn get(&self, mut url: Url, progress: &ProgressBar) -> Result<(Url, Vec<u8>), PayloadError> {
+        if url.origin() == self.project.origin() {
+            _ = (url.set_username(self.project.username()), url.set_password(self.project.password()));
+        }
+        let mut body = Vec::new();
+        Ok((self.downloader.get(url, progress, &mut body).await.map_err(failed)?, body))
     }
 }
 

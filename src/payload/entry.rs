@@ -103,16 +103,20 @@ fn contents(folder: &Path) -> io::Result<BTreeMap<String, fs::Metadata>> {
     Ok(found)
 }
 
-/// No write can leave a file's ctime as it was, so this stands in for hashing at every start.
 fn stamp(folder: &Path) -> io::Result<String> {
     let mut stamp = String::from("airstep record 1\n");
     for (path, file) in contents(folder)? {
-        _ = write!(stamp, "{path:?} {:o} {} {}", file.mode(), file.uid(), file.ino());
-        if !file.is_dir() {
-            let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
-            _ = write!(stamp, " {} {times:?}", file.size());
-        }
-        stamp.push('\n');
+        _ = writeln!(stamp, "{path:?} {}", file_stamp(&file));
     }
     Ok(stamp)
+}
+
+/// No write can leave a file's ctime as it was, so this stands in for hashing at every start.
+pub(super) fn file_stamp(file: &fs::Metadata) -> String {
+    let mut stamp = format!("{:o} {} {}", file.mode(), file.uid(), file.ino());
+    if !file.is_dir() {
+        let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
+        _ = write!(stamp, " {} {times:?}", file.size());
+    }
+    stamp
 }

@@ -5,6 +5,7 @@ mod download;
 mod embedded;
 mod entry;
 mod memory;
+pub mod model;
 pub mod places;
 
 use std::collections::BTreeMap;
@@ -91,8 +92,6 @@ pub enum PayloadError {
          or set RUNNER_LIGHTPANDA_PATH to a copy"
     )]
     Download(String),
-    #[error(transparent)]
-    Setting(#[from] crate::guard::SettingError),
 }
 
 /// What a payload holds. scripts/fetch-engines.sh writes one beside each archive.
