@@ -1,9 +1,20 @@
 #!/usr/bin/env bash
-# The checks that are too long for CI: seeded kills and a soak of dist/airstep, and the slow verdict runs.
+# The checks that are too long for CI: seeded kills and a soak of dist/airstep, the slow verdict runs, and a real model server.
 # Arguments select tests by name. AIRSTEP_TEST_SEED picks other moments to kill at.
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
 [ -x "${AIRSTEP_TEST_DIST:-dist/airstep}" ] || scripts/dist.sh
 install_node_modules
-cargo test --locked --no-fail-fast --test long --test verdicts -- --ignored --nocapture --test-threads 1 "$@"
+
+say a local model server
+llama=$build_cache/tools/llama.cpp
+PATH=$PATH:$llama/bin
+command -v llama-server >/dev/null || micromamba create --yes --quiet --prefix "$llama" --channel conda-forge 'llama.cpp=*=cpu*'
+export AIRSTEP_TEST_CHAT_MODEL=$build_cache/downloads/SmolLM2-135M-Instruct
+for file in config.json tokenizer.json tokenizer_config.json model.safetensors; do
+  [ -f "$AIRSTEP_TEST_CHAT_MODEL/$file" ] || curl -fsSL --remove-on-error --create-dirs -o "$AIRSTEP_TEST_CHAT_MODEL/$file" \
+    "https://huggingface.co/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main/$file"
+done
+
+cargo test --locked --no-fail-fast --test ai --test long --test verdicts -- --ignored --nocapture --test-threads 1 "$@"

@@ -6,12 +6,15 @@
 pub mod cli;
 pub mod mcp;
 
+pub mod agent;
 pub mod convert;
 pub mod repair;
 pub mod report;
 pub mod suite;
 
 pub mod session;
+
+pub mod ai;
 
 pub mod page;
 pub mod privacy;

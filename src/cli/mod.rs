@@ -1,5 +1,6 @@
 //! The command line: parse, call, print.
 
+mod agent;
 mod agents;
 mod convert;
 mod doctor;
@@ -41,6 +42,8 @@ enum Command {
     Report(report::Args),
     /// Serve the browser and flow tools over the Model Context Protocol
     Mcp(mcp::Args),
+    /// Let a model pursue an objective in the browser, to a pass, a fail or a timeout
+    Agent(agent::Args),
     #[command(flatten)]
     Repair(repair::Command),
     #[command(flatten)]
@@ -97,6 +100,7 @@ async fn run(command: Command) -> Outcome {
         Command::Validate(args) => validate::run(args).await,
         Command::Report(args) => report::run(args).await,
         Command::Mcp(args) => mcp::run(args).await,
+        Command::Agent(args) => agent::run(args).await,
         Command::Repair(command) => repair::run(command).await,
         Command::Convert(command) => convert::run(command).await,
         Command::Privacy(command) => privacy::run(command).await,

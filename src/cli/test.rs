@@ -81,11 +81,12 @@ pub struct Args {
     /// Print a line for each step
     #[arg(short, long, help_heading = "Output")]
     verbose: bool,
+    /// Let the model explain the flows that failed
+    #[arg(long, help_heading = "Output")]
+    analyze: bool,
 
     #[arg(long, alias = "udid", hide = true)]
     device: Option<String>,
-    #[arg(long, hide = true)]
-    analyze: bool,
     #[arg(long, hide = true)]
     grid: bool,
 }
@@ -97,7 +98,6 @@ impl Args {
             Some("android" | "ios" | "app") => (format!("--driver {driver}"), "only web flows run"),
             _ if driver != "web" => return Err(format!("`{driver}` is not a driver; use web")),
             _ if self.device.is_some() => ("--device".into(), "only web flows run"),
-            _ if self.analyze => ("--analyze".into(), "`--report html` shows the evidence of each failure"),
             _ if self.grid => ("--grid".into(), "spread flows over machines with `--shard I/N`"),
             _ => return Ok(()),
         };
@@ -127,6 +127,7 @@ pub async fn run(args: Args) -> super::Outcome {
         retries: args.retries,
         watch: args.watch,
         verbose: args.verbose,
+        analyze: args.analyze,
     };
     Ok(ExitCode::from(suite::test(options, cancel_on_signal()?).await))
 }

@@ -74,11 +74,13 @@ record! {
     #[derive(Default)]
     pub struct Ai {
         "provider" provider: Option<String>,
+        /// The base address of an Anthropic or OpenAI-compatible API.
         "endpoint" endpoint: Option<String>,
         "model" model: Option<String>,
+        /// Best written as `${NAME}`, for a variable of `.env` or the process. `sk-ant-…` selects Anthropic's API.
         "key" key: Option<String>,
         /// Mask personal data before it reaches the model.
-        "privacy" privacy: bool,
+        "privacy" privacy: Option<bool>,
     }
 
     /// Has either `dir`, or both `command` and `url`.

@@ -167,7 +167,14 @@ impl Call<'_> {
                 Err(error) => write!(text, "\nengine {kind}: unavailable: {error}"),
             };
         }
-        text += "\ndevices: none; this airstep drives only the web\nmodel: none; AI steps are refused";
+        text += "\ndevices: none; this airstep drives only the web";
+        let _ = match &options.model {
+            Ok(model) => write!(text, "\nmodel: {model}"),
+            Err(_) => write!(text, "\nmodel: none; AI steps are refused"),
+        };
+        if self.veil.masker().is_some() {
+            text += "\nmasking: on; pass a placeholder as it is, and the page gets the real value";
+        }
         let open = sessions.ids();
         let open = if open.is_empty() { "none".into() } else { open.join(", ") };
         let _ = write!(text, "\nsessions: {open}; one that is idle for {} s is closed", sessions.limits.idle.as_secs());
@@ -285,7 +292,12 @@ impl Call<'_> {
 
     pub async fn screenshot(&self, mut turn: Turn) -> Answer {
         let (path, target) = (self.path_ending("png")?, self.arguments.target()?);
-        let png = turn.screenshot(target.as_ref(), self.arguments.flag("fullPage")?.unwrap_or_default()).await?;
+        let (target, whole) = (target.as_ref(), self.arguments.flag("fullPage")?.unwrap_or_default());
+        // An agent can read a file too, so that is blacked out as well.
+        let png = match self.veil.masker() {
+            Some(_) => turn.veiled_screenshot(self.veil, target, whole).await?,
+            None => turn.screenshot(target, whole).await?,
+        };
         let Some(path) = path else { return Ok(Reply::Png(png)) };
         self.workspace.write(&path, &png)?;
         Ok(format!("wrote {}", path.display()).into())

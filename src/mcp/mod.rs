@@ -6,6 +6,7 @@ mod case;
 mod flow;
 mod http;
 mod logins;
+mod masking;
 mod reply;
 mod server;
 mod tools;
@@ -17,5 +18,7 @@ pub use server::{Server, serve_stdio};
 pub use tools::Group;
 pub use workspace::{Setup, Workspace, WorkspaceError};
 
+/// The snapshot notation.
+pub const LEGEND: &str = include_str!("text/legend.md");
 /// The snapshot notation, the receipts and the flow language on one page.
 pub const CHEAT_SHEET: &str = concat!(include_str!("text/legend.md"), "\n", include_str!("text/flows.md"));

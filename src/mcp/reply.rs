@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::config::OutsideFence;
 use crate::flow::Diagnostics;
 use crate::page::PageError;
+use crate::privacy::PrivacyError;
 use crate::secrets::Secrets;
 use crate::session::live::{LiveError, each_string};
 use crate::suite::ServerError;
@@ -31,6 +32,8 @@ pub enum ToolError {
     /// The account of a flow or a case that did not pass.
     #[error("{0}")]
     Verdict(String),
+    #[error("masking is on and failed, so nothing is shown: {0}")]
+    Privacy(#[from] PrivacyError),
     #[error("the call was cancelled, or its session closed")]
     Cancelled,
 }

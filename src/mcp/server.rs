@@ -19,7 +19,8 @@ use super::arguments::Arguments;
 use super::logins::Logins;
 use super::reply::Answer;
 use super::tools::{Definition, Name, TOOLS};
-use super::{CHEAT_SHEET, Group, Reply, ToolError, Workspace};
+use super::{CHEAT_SHEET, Group, Reply, ToolError, Workspace, masking};
+use crate::ai::Veil;
 use crate::page::RefStyle;
 use crate::session::live::Turn;
 
@@ -38,12 +39,14 @@ pub struct Server {
     workspace: Arc<Workspace>,
     groups: Arc<[Group]>,
     logins: Arc<Logins>,
+    veil: Veil,
 }
 
 /// One call of a tool.
 pub(super) struct Call<'a> {
     pub workspace: &'a Arc<Workspace>,
     pub logins: &'a Logins,
+    pub veil: &'a Veil,
     pub arguments: Arguments,
     pub cancel: CancellationToken,
     /// What the call is doing now.
@@ -95,7 +98,8 @@ impl Call<'_> {
 
 impl Server {
     pub fn new(workspace: Arc<Workspace>, groups: &[Group]) -> Self {
-        Self { workspace, groups: groups.into(), logins: Arc::default() }
+        let veil = Veil::new(workspace.secrets(), workspace.masks);
+        Self { workspace, groups: groups.into(), logins: Arc::default(), veil }
     }
 
     pub(super) fn idle_limit(&self) -> Duration {
@@ -112,11 +116,16 @@ impl Server {
         request: CallToolRequestParams,
         context: &RequestContext<RoleServer>,
     ) -> Answer {
-        let arguments = Arguments::new(request.arguments.unwrap_or_default(), &tool.parameter_names())?;
+        // A model that is missing or damaged shows here, before the call has done anything.
+        self.veil.hide(tool.name).await?;
+        let mut given = request.arguments.unwrap_or_default();
+        masking::restore(&mut given, tool.tool, &self.veil);
+        let arguments = Arguments::new(given, &tool.parameter_names())?;
         let (progress, mut news) = watch::channel(tool.name.to_owned());
         let call = Call {
             workspace: &self.workspace,
             logins: &self.logins,
+            veil: &self.veil,
             arguments,
             cancel: context.ct.child_token(),
             progress,
@@ -126,7 +135,8 @@ impl Server {
             for count in 1u32.. {
                 let _ = tokio::time::timeout(PROGRESS_EVERY, news.changed()).await;
                 let mut note = ProgressNotificationParam::new(token.clone(), count.into());
-                note.message = Some(self.workspace.secrets().redact(&news.borrow_and_update()).into_owned());
+                let doing = news.borrow_and_update().clone();
+                note.message = self.veil.hide(&doing).await.ok();
                 let _ = context.peer.notify_progress(note).await;
             }
         };
@@ -165,14 +175,22 @@ impl ServerHandler for Server {
                 None,
             ));
         };
-        let secrets = self.workspace.secrets();
-        let result = match self.call(tool, request, &context).await.map(|reply| reply.redacted(secrets)) {
+        let answer = self.call(tool, request, &context).await;
+        let is_error = answer.is_err();
+        let hidden = match answer {
+            // It is airstep's own text.
+            Ok(reply) if tool.tool == Name::CheatSheet => Ok(reply),
+            Err(error @ ToolError::Privacy(_)) => Err(error),
+            answer => masking::hide(answer.unwrap_or_else(|error| error.to_string().into()), &self.veil).await,
+        };
+        let result = match hidden {
+            Ok(Reply::Text(text)) if is_error => CallToolResult::error(vec![ContentBlock::text(text)]),
             Ok(Reply::Text(text)) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Ok(Reply::Json(value)) => CallToolResult::success(vec![ContentBlock::text(value.to_string())]),
             Ok(Reply::Png(png)) => {
                 CallToolResult::success(vec![ContentBlock::image(BASE64_STANDARD.encode(png), "image/png")])
             }
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(error.redacted(secrets))]),
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(error.redacted(self.veil.secrets()))]),
         };
         Ok(result.into())
     }

@@ -8,6 +8,7 @@ use tokio::sync::{Mutex, OnceCell};
 use tokio_util::sync::CancellationToken;
 
 use super::ToolError;
+use crate::ai::{self, Model};
 use crate::config::{Config, EngineChoice, EngineKind, Fence, Variables, Viewport};
 use crate::engine::{Browsers, host};
 use crate::flow::Diagnostics;
@@ -58,6 +59,8 @@ pub struct Workspace {
     /// Why a `config.yaml` in the working folder was set aside.
     pub config_fault: Option<String>,
     pub upload_folder: Option<PathBuf>,
+    /// Whether personal data is masked in what tools answer.
+    pub masks: bool,
     servers: Mutex<Vec<Server>>,
     warmed: OnceCell<()>,
     _output: OutputFolder,
@@ -78,9 +81,16 @@ impl Workspace {
         let found =
             Config::find(setup.config.as_deref(), &[setup.folder.clone(), setup.folder.join(PROJECT_SUBFOLDER)])
                 .and_then(with_variables);
-        // Many programs name a file `config.yaml`, and browsing needs none.
+        // Many programs name a file `config.yaml`, and browsing needs none. One that asks for masking must hold.
+        let speaks_of_privacy = |fault: &Diagnostics| {
+            fault
+                .0
+                .iter()
+                .flat_map(|one| &one.place)
+                .any(|(source, _)| source.text().to_lowercase().contains("privacy"))
+        };
         let ((config, variables), config_fault) = match found {
-            Err(fault) if setup.config.is_none() => {
+            Err(fault) if setup.config.is_none() && !speaks_of_privacy(&fault) => {
                 (with_variables(Config::default()).unwrap_or_default(), Some(fault.summary()))
             }
             found => (found?, None),
@@ -106,12 +116,14 @@ impl Workspace {
             sessions: setting("RUNNER_MAX_SESSIONS")?,
             memory: host::capacity().memory / 4 * 3,
         };
+        let masks = ai::masks(&settings.ai, &variables);
         let options = Options {
             browsers: Browsers::new(network.clone(), setup.cdp_url),
             engine: engine.unwrap_or_default(),
             viewport: setup.viewport.or(settings.viewport).unwrap_or_default(),
             timeout: settings.timeout,
             output: std::path::absolute(output.path()).unwrap_or_else(|_| output.path().into()),
+            model: Model::read(&settings.ai, &variables, &network, &secrets),
             variables: Arc::new(variables),
             secrets,
             network,
@@ -125,6 +137,7 @@ impl Workspace {
             config,
             config_fault,
             upload_folder: setup.upload_folder,
+            masks,
             servers: Mutex::default(),
             warmed: OnceCell::new(),
             _output: output,

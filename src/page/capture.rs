@@ -6,6 +6,7 @@ use base64::prelude::*;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::snapshot::{READING_BUDGET, SCRIPT};
 use super::{Page, PageError, Point, Settle};
 use crate::config::{EngineKind, Viewport};
 
@@ -16,6 +17,25 @@ pub struct Rect {
     pub y: f64,
     pub width: f64,
     pub height: f64,
+}
+
+/// What the viewport shows: its text in reading order, and the places whose content cannot be read.
+#[derive(PartialEq, Deserialize)]
+pub struct Ink {
+    pub pieces: Vec<Piece>,
+    pub unreadable: Vec<Rect>,
+}
+
+#[derive(PartialEq, Deserialize)]
+pub struct Piece {
+    pub text: String,
+    pub patches: Vec<Rect>,
+}
+
+/// The window's size and scroll position, to go back to.
+pub struct Spread {
+    viewport: Viewport,
+    scrolled: String,
 }
 
 impl Rect {
@@ -44,18 +64,33 @@ impl Page {
         if self.engine() == EngineKind::Light {
             return self.light_screenshot(true).await;
         }
+        let spread = self.spread().await?;
+        let png = self.screenshot().await;
+        self.unspread(spread).await?;
+        png
+    }
+
+    /// Makes the window as large as the page, unless it is already.
+    pub async fn spread(&mut self) -> Result<Option<Spread>, PageError> {
         let (viewport, place) = (self.viewport(), self.place().await?);
         let whole =
             Viewport { width: place.width.min(Viewport::MAX_SIDE), height: place.height.min(Viewport::MAX_SIDE) };
         if whole == viewport {
-            return self.screenshot().await;
+            return Ok(None);
         }
         let scrolled = self.evaluate("JSON.stringify([scrollX, scrollY])", Duration::ZERO).await?.unwrap_or_default();
         self.resize(whole).await?;
         self.settle(Settle::Act, Duration::from_secs(1)).await?;
-        let png = self.screenshot().await;
+        Ok(Some(Spread { viewport, scrolled }))
+    }
+
+    pub async fn unspread(&mut self, spread: Option<Spread>) -> Result<(), PageError> {
+        let Some(Spread { viewport, scrolled }) = spread else { return Ok(()) };
         self.resize(viewport).await?;
-        self.call::<()>("scrollTo", json!({ "position": scrolled })).await?;
-        png
+        self.call("scrollTo", json!({ "position": scrolled })).await
+    }
+
+    pub async fn ink(&mut self) -> Result<Ink, PageError> {
+        self.call_late_in(None, SCRIPT, "ink", json!({ "budget": READING_BUDGET })).await
     }
 }

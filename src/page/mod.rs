@@ -23,7 +23,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use actions::{Choice, Focus, Tap};
-pub use capture::Rect;
+pub use capture::{Ink, Rect};
 pub use error::{Candidate, Miss, PageError, Shortfall};
 pub use find::{Found, Need, Query, Settle};
 pub use input::Point;

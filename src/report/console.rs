@@ -100,6 +100,12 @@ impl Console {
         }
     }
 
+    pub fn show_analysis(&self, flow: &FlowReport) {
+        let lines = flow.analysis.iter().flat_map(|text| text.lines());
+        let text: String = lines.map(|line| format!("\n  {DIM}│{DIM:#} {}", one_line(line))).collect();
+        self.print(&format!("\nThe model's analysis of {BOLD}{}{BOLD:#}{text}", one_line(&flow.info.name)));
+    }
+
     pub(super) fn summarise(&self, report: &Report) {
         if let Some(live) = &self.live {
             live.overall.finish_and_clear();

@@ -1,6 +1,7 @@
 //! Says in plain text why a flow did not pass.
 
-use super::text::{one_line, printable};
+use super::FlowReport;
+use super::text::{mark, one_line, printable};
 use crate::session::event::{FlowResult, Location, Phase, Problem, StepResult, StepStatus};
 
 /// The console and requests at a failure are cut to their last lines. The JSON and HTML reports hold them all.
@@ -100,6 +101,16 @@ impl Failure<'_> {
 /// Every failure of one attempt, with a blank line between them.
 pub fn account(result: &FlowResult) -> Vec<String> {
     failures(result).iter().map(Failure::lines).collect::<Vec<_>>().join(&String::new())
+}
+
+/// All that is known of a failed flow, as text: its steps, its failures and the screen at each.
+pub fn evidence(flow: &FlowReport) -> String {
+    let mut lines = vec![format!("flow: {}", flow.info.name)];
+    let steps = flow.result.steps.iter().filter(|step| step.status != StepStatus::Skipped);
+    lines.extend(steps.map(|step| format!("{} {}", mark(step.status), step.title)));
+    lines.extend(account(&flow.result));
+    lines.extend(failures(&flow.result).iter().filter_map(|failure| failure.problem.snapshot.clone()));
+    lines.join("\n")
 }
 
 pub fn warning(step: &StepResult) -> String {

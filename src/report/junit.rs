@@ -40,6 +40,7 @@ fn case(flow: &FlowReport) -> TestCase {
     let mut lines = Vec::from_iter(flow.dom_only.then(|| DOM_ONLY.to_owned()));
     list_steps(&result.steps, 0, &mut lines);
     lines.extend(flow.warnings().into_iter().map(explain::warning));
+    lines.extend(flow.analysis.iter().map(|text| format!("the model's analysis: {}", one_line(text))));
     // GitLab and Jenkins show files that are named in this way.
     let screenshots = explain::failures(result).into_iter().filter_map(|failure| failure.problem.screenshot.as_ref());
     lines.extend(screenshots.map(|path| one_line(&format!("[[ATTACHMENT|{}]]", path.display()))));

@@ -14,7 +14,7 @@ use std::io;
 use std::path::PathBuf;
 
 pub use console::Console;
-pub use explain::account;
+pub use explain::{account, evidence};
 pub use file::{Destination, destinations};
 pub use merge::merge;
 pub use model::{FlowInfo, FlowReport, Report, Shard, ShardOf, Tally};

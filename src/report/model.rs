@@ -67,13 +67,16 @@ pub struct FlowReport {
     pub result: FlowResult,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier_attempts: Vec<FlowResult>,
+    /// The model's explanation of the failure, under `--analyze`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub analysis: Option<String>,
 }
 
 impl FlowReport {
     pub fn new(info: FlowInfo, result: FlowResult, earlier_attempts: Vec<FlowResult>) -> Self {
         let passed = result.status == Status::Passed;
         let flaky = passed && !earlier_attempts.is_empty();
-        Self { info, passed, flaky, skipped: false, dom_only: false, result, earlier_attempts }
+        Self { info, passed, flaky, skipped: false, dom_only: false, result, earlier_attempts, analysis: None }
     }
 
     /// The optional steps that failed.

@@ -35,7 +35,7 @@ impl Secrets {
     ///
     /// Give it plain text. In serialised JSON or XML a secret could match a key or part of the syntax.
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let found = self.0.read().unwrap_or_else(PoisonError::into_inner).find(text);
+        let found = self.find(text);
         if found.is_empty() {
             return Cow::Borrowed(text);
         }
@@ -48,6 +48,11 @@ impl Secrets {
         }
         redacted.push_str(&text[copied..]);
         Cow::Owned(redacted)
+    }
+
+    /// Where the secrets stand in a text, in order and without overlap.
+    pub fn find(&self, text: &str) -> Vec<std::ops::Range<usize>> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).find(text)
     }
 
     pub fn redact_in_place(&self, text: &mut String) {

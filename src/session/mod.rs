@@ -1,5 +1,6 @@
 //! The one executor: a step goes in, a receipt comes out.
 
+mod ai_steps;
 mod backend;
 mod call;
 mod control;

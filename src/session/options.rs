@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
+use crate::ai::{Model, SetupError};
 use crate::config::{EngineChoice, Fence, Variables, Viewport};
 use crate::engine::Browsers;
 use crate::guard::Network;
@@ -23,6 +24,8 @@ pub struct Options {
     pub variables: Arc<Variables>,
     pub secrets: Secrets,
     pub network: Network,
+    /// For the AI steps, or why they cannot run.
+    pub model: Result<Model, SetupError>,
     /// No step reads or writes a file outside it.
     pub fence: Fence,
     /// Which shard this is, from 0.

@@ -1,7 +1,7 @@
 //! Makes a step ready for the screen, or refuses it.
 
 use super::frame::Frame;
-use super::run::Run;
+use super::run::{Run, boxed};
 use super::{Call, StepError};
 use crate::flow::{App, Command, LaunchApp, Needs, Permissions, SetPermissions, Step, Text, is_web_address};
 use crate::script::faker;
@@ -32,6 +32,9 @@ impl Run<'_> {
                 };
                 Some(Command::LaunchApp(LaunchApp { url: Some(url), app_id: None, ..launch.clone() }))
             }
+            Command::AssertWithAi(check) => return boxed(|| self.assert_with_ai(&check.assertion, call)).await,
+            Command::AssertNoDefectsWithAi => return boxed(|| self.assert_no_defects(call)).await,
+            Command::ExtractTextWithAi(extract) => return boxed(|| self.extract_with_ai(extract, call)).await,
             Command::InputRandomText(random) => typing(faker::letters(random.length)),
             Command::InputRandomNumber(random) => typing(faker::digits(random.length)),
             Command::InputRandomEmail => typing(faker::email()),
@@ -90,8 +93,7 @@ impl Run<'_> {
             |what: &str| Err(StepError::failed(format!("{what} needs a device; this flow runs on the web")));
         match command.needs() {
             Needs::Device => return needs_device(step.name),
-            Needs::Model => return Err(StepError::error("AI commands need a model endpoint")),
-            Needs::Nothing | Needs::Screen | Needs::Web => {}
+            Needs::Nothing | Needs::Screen | Needs::Web | Needs::Model => {}
         }
         let no_permissions = Permissions::default();
         let (app_id, permissions) = match command {

@@ -1,5 +1,6 @@
 //! Runs many flows: `airstep test`.
 
+mod analysis;
 mod output;
 mod project;
 mod runner;
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
+use crate::ai::{Model, SetupError};
 use crate::config::{EngineChoice, EngineKind, Fence, ReportFormat, Viewport};
 use crate::engine::host::capacity;
 use crate::engine::{Browsers, EngineError};
@@ -54,6 +56,7 @@ pub struct Options {
     pub retries: u32,
     pub watch: bool,
     pub verbose: bool,
+    pub analyze: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -62,8 +65,8 @@ pub enum SuiteError {
     Invalid(#[from] Diagnostics),
     #[error("RUNNER_ENGINE: {0}")]
     EngineVariable(String),
-    #[error("{0} uses AI commands, which this airstep cannot run yet; leave it out with a tag")]
-    NeedsModel(PathBuf),
+    #[error("{0}: {1}")]
+    NeedsModel(String, SetupError),
     #[error("cannot write to the output folder {path}: {source}; choose another with --test-output-dir")]
     Output { path: PathBuf, source: io::Error },
     #[error("cannot watch for edits: {0}")]
@@ -144,6 +147,11 @@ impl Suite {
 
     async fn run(&mut self, project: &Project, jobs: Vec<Job>) -> Result<u8, SuiteError> {
         project.check(&self.secrets)?;
+        let model = Model::read(&project.config.settings.ai, &project.variables, &self.network, &self.secrets);
+        let asker = jobs.iter().find(|job| job.flow.needs_model).map(|job| job.flow.path().display().to_string());
+        if let (Err(error), Some(asker)) = (&model, asker.or(self.options.analyze.then(|| "--analyze".into()))) {
+            return Err(SuiteError::NeedsModel(asker, error.clone()));
+        }
         let (started_at, clock) = (Timestamp::now(), Instant::now());
         let prepared = self.cancel.clone().run_until_cancelled_owned(self.prepare(project, &jobs)).await;
         let engine = prepared.ok_or(SuiteError::Interrupted)??;
@@ -161,6 +169,7 @@ impl Suite {
                 secrets: self.secrets.clone(),
                 network: self.network.clone(),
                 browsers: self.browsers.clone(),
+                model: model.clone(),
                 fence: Fence::default(),
                 shard_index: options.shard.map_or(0, |shard| shard.index - 1),
                 cancel: self.cancel.clone(),
@@ -170,7 +179,10 @@ impl Suite {
             workers: options.workers.map_or_else(|| schedule::default_workers(engine, capacity()), usize::from),
             continue_on_failure: settings.execution_order.continue_on_failure,
         });
-        let flows = runner.run_all(jobs).await;
+        let mut flows = runner.run_all(jobs).await;
+        if let (true, Ok(model)) = (options.analyze, &model) {
+            self.cancel.run_until_cancelled(analysis::analyze(&mut flows, model, &runner.console)).await;
+        }
 
         let shard = options.shard.map(|shard| schedule::identify(&project.plan, shard));
         let report = Report { started_at, duration_ms: clock.elapsed().as_secs_f64() * 1000.0, shard, flows };

@@ -45,10 +45,7 @@ impl Project {
             return Err(diagnostics.into());
         }
         diagnostics.print(secrets);
-        match self.plan.flows.iter().find(|flow| flow.needs_model) {
-            Some(flow) => Err(SuiteError::NeedsModel(flow.path().into())),
-            None => Ok(()),
-        }
+        Ok(())
     }
 }
 

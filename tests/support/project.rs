@@ -22,6 +22,7 @@ const INHERITED: [&str; 6] = [
 /// A temporary working folder, with a home folder of its own beside it.
 pub struct Project {
     root: TempDir,
+    binary: PathBuf,
     variables: Vec<(String, String)>,
 }
 
@@ -31,7 +32,12 @@ impl Project {
         for folder in ["work", "home"] {
             fs::create_dir(root.path().join(folder)).unwrap();
         }
-        Self { root, variables: Vec::new() }
+        Self { root, binary: env!("CARGO_BIN_EXE_airstep").into(), variables: Vec::new() }
+    }
+
+    /// Runs another build than this test's own.
+    pub fn binary(self, binary: PathBuf) -> Self {
+        Self { binary, ..self }
     }
 
     pub fn file(self, path: &str, content: impl AsRef<[u8]>) -> Self {
@@ -69,7 +75,7 @@ impl Project {
     pub fn command(&self, args: &[&str]) -> Command {
         let cache =
             env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or(env::home_dir().map(|home| home.join(".cache")));
-        let mut command = Command::new(env!("CARGO_BIN_EXE_airstep"));
+        let mut command = Command::new(&self.binary);
         command
             .args(args)
             .current_dir(self.path(""))

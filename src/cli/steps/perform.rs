@@ -15,7 +15,7 @@ use crate::flow::{self, Step};
 use crate::mcp::{Reply, ToolError, Workspace};
 use crate::page::{ReadMode, RefStyle, Shortfall};
 use crate::session::StepError;
-use crate::session::live::{Action, Check, Detail, Live, LiveError, Manner, Receipt, Target};
+use crate::session::live::{Action, Check, Detail, Live, LiveError, Manner, Receipt, Target, flow_text};
 
 const FAILED: u8 = 1;
 const UNDECIDED: u8 = 3;
@@ -163,22 +163,18 @@ impl Steps {
 
     fn save(&self, path: &Path, force: bool) -> Result<String, ToolError> {
         let (recorded, mut saved) = (self.recorded.lock().unwrap(), self.saved.lock().unwrap());
-        let (gaps, steps): (Vec<_>, Vec<_>) = recorded.iter().partition(|line| line.starts_with('#'));
-        if steps.is_empty() {
+        let steps = recorded.iter().filter(|line| !line.starts_with('#')).count();
+        if steps == 0 {
             return Err(ToolError::Argument("there is no step to save yet; start with `navigate URL`".into()));
         }
         let whole = std::path::absolute(path).unwrap_or_else(|_| path.into());
         if path.exists() && !force && !saved.contains(&whole) {
             return Err(ToolError::Argument(format!("{} exists; name another file, or add --force", path.display())));
         }
-        let flow = recorded.iter().fold("commands:\n".to_owned(), |flow, line| format!("{flow}  {line}\n"));
-        self.workspace.write(path, self.workspace.secrets().redact(&flow).as_bytes())?;
+        let (flow, note) = flow_text(&recorded, self.workspace.secrets());
+        self.workspace.write(path, flow.as_bytes())?;
         saved.push(whole);
-        let mut text = format!("wrote {} steps to {}", steps.len(), path.display());
-        if flow.contains("${PASSWORD") {
-            text += "\nthe flow holds no password; set each ${PASSWORD…} in it through .env or -e";
-        }
-        Ok(gaps.iter().fold(text, |text, gap| format!("{text}\nleft out {}", gap.trim_start_matches("# "))))
+        Ok(format!("wrote {steps} steps to {}{note}", path.display()))
     }
 }
 

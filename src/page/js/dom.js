@@ -81,13 +81,19 @@ const holds = (outer, inner) => outer.contains(inner) || lineage(inner).includes
 
 let shadowRootSeen = false;
 let parsedPageScanned = false;
+/** @type {WeakSet<Element>} */
+const closedHosts = new WeakSet();
 const { attachShadow } = Element.prototype;
 Element.prototype.attachShadow = function (init) {
   shadowRootSeen = true;
   const root = attachShadow.call(this, init);
+  if (!this.shadowRoot) closedHosts.add(this);
   observeMutations(root);
   return root;
 };
+
+/** @param {Element} element */
+const hidesShadowRoot = (element) => closedHosts.has(element);
 
 /** Spares pages without shadow roots a walk over every element. Declarative roots come only from the parser. */
 function hasShadowRoots() {

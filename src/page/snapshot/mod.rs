@@ -15,7 +15,8 @@ pub use lines::RefStyle;
 pub use print::{Digest, Print};
 
 /// Few documents are ever read by an agent, so this is sent only to those that are.
-pub(super) const SCRIPT: &str = files!["snapshot/outline", "snapshot/changes", "snapshot/selectors", "snapshot/read"];
+pub(super) const SCRIPT: &str =
+    files!["snapshot/outline", "snapshot/changes", "snapshot/selectors", "snapshot/read", "snapshot/ink"];
 /// Milliseconds that reading a very large page may take beyond the engine's usual patience.
 pub(super) const READING_BUDGET: u64 = 60_000;
 const EXCERPT_LINES: usize = 200;

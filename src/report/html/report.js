@@ -10,7 +10,7 @@
  *   problem?: Problem, log?: string[], files?: string[], steps?: Step[] }} Step
  * @typedef {{ status: string, engine?: string, durationMs: number, problem?: Problem, steps: Step[] }} Attempt
  * @typedef {Attempt & { name: string, path: string, tags?: string[], flaky: boolean, skipped?: boolean,
- *   domOnly?: boolean, earlierAttempts?: Attempt[] }} Flow
+ *   domOnly?: boolean, analysis?: string, earlierAttempts?: Attempt[] }} Flow
  * @typedef {{ airstep: string, passed: boolean, startedAt: string, durationMs: number, flows: Flow[],
  *   shard?: { index: number, total: number } }} Run
  * @typedef {{ flow: Flow, number: number, verdict: string, warned: boolean, reason: string, words: string }} Entry
@@ -221,6 +221,7 @@ function flowView({ flow, verdict }) {
     el("a", { className: "back", href: "#" }, "← All flows"),
     el("h2", "", flow.name, el("span", `badge ${verdict}`, verdict)),
     el("p", "facts", el("code", "", flow.path), facts.map((fact) => fact && el("span", "", fact))),
+    flow.analysis && el("p", "note", el("b", "", "The model’s analysis: "), flow.analysis),
     attempts.length > 1 &&
       choices(
         attempts.map((attempt, index) => [attempt, [mark(attempt.status), `Attempt ${index + 1}`]]),

@@ -49,7 +49,7 @@ pub(super) fn open_link(link: String) -> Command {
 }
 
 /// A local address with no scheme is plain HTTP, where a flow would assume HTTPS.
-fn with_scheme(address: &str) -> String {
+pub fn with_scheme(address: &str) -> String {
     let is_local = ["localhost", "127.0.0.1", "[::1]"]
         .iter()
         .any(|host| address.strip_prefix(host).is_some_and(|rest| rest.is_empty() || rest.starts_with([':', '/'])));

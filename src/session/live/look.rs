@@ -8,9 +8,11 @@ use similar::{ChangeTag, TextDiff};
 use super::receipt::{SETTLE_LIMIT, tabs_line};
 use super::target::selector_of;
 use super::{Live, LiveError, Target};
+use crate::ai::Veil;
 use crate::flow::{Command, Form, Step};
 use crate::page::{Listed, Need, PageError, Query, Quoted, ReadMode, RefStyle, Settle, Shortfall, Snapshot};
 use crate::secrets::Secrets;
+use crate::session::screen::Framing;
 
 /// About 8,000 tokens of a table, which is well below what clients accept in one reply.
 const PAGE_BYTES: usize = 24_000;
@@ -207,6 +209,23 @@ impl Live {
             None => None,
         };
         Ok(self.session.screen.picture(query.as_ref(), SETTLE_LIMIT).await?)
+    }
+
+    /// Like [`Self::screenshot`], without what `veil` hides.
+    pub async fn veiled_screenshot(
+        &mut self,
+        veil: &Veil,
+        target: Option<&Target>,
+        whole: bool,
+    ) -> Result<Vec<u8>, LiveError> {
+        let framing = match target {
+            Some(target) => Framing::Element(self.current(target).await?.query().into(), SETTLE_LIMIT),
+            None if whole => Framing::Whole,
+            None => Framing::Viewport,
+        };
+        self.page().await?;
+        let picture = self.session.screen.veiled_picture(veil, framing).await?;
+        picture.map_err(|why| LiveError::failed(format!("masking is on, and {why}; take a snapshot instead")))
     }
 
     /// Forgets the requests and console lines so far.

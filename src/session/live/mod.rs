@@ -15,9 +15,11 @@ use std::time::Duration;
 
 pub use action::{Action, TabMove, is_check};
 pub use checks::Check;
+pub use doing::with_scheme;
 pub use error::LiveError;
 pub use look::{Detail, each_string, page_of};
 pub use receipt::{Manner, Receipt};
+pub use recording::flow_text;
 pub use sessions::{Limits, Sessions, Turn};
 pub use target::Target;
 
@@ -65,8 +67,12 @@ impl Live {
 
     /// Whether a page of some site is open, to which a path could be relative.
     pub async fn has_site(&mut self) -> bool {
-        let is_site = |(url, current): &(String, bool)| *current && url.starts_with("http");
-        self.engine().is_some() && self.page().await.is_ok_and(|page| page.tabs().iter().any(is_site))
+        self.engine().is_some() && self.address().await.is_ok_and(|url| url.starts_with("http"))
+    }
+
+    /// Of the current tab.
+    pub async fn address(&mut self) -> Result<String, LiveError> {
+        Ok(self.page().await?.tabs().into_iter().find_map(|(url, current)| current.then_some(url)).unwrap_or_default())
     }
 
     /// Ends an engine that has crashed or hung, which would otherwise keep a core busy.

@@ -5,6 +5,18 @@ use crate::config::Variables;
 use crate::config::yaml::template;
 use crate::flow::{self, Command};
 use crate::page::Quoted;
+use crate::secrets::Secrets;
+
+/// A flow of recorded lines, and the lines that its user should read about it.
+pub fn flow_text(lines: &[String], secrets: &Secrets) -> (String, String) {
+    let flow = lines.iter().fold("commands:\n".to_owned(), |flow, line| format!("{flow}  {line}\n"));
+    let mut note = String::new();
+    if flow.contains("${PASSWORD") {
+        note += "\nthe flow holds no password; set each ${PASSWORD…} in it through .env or -e";
+    }
+    note.extend(lines.iter().filter_map(|line| Some(format!("\nleft out {}", line.strip_prefix("# ")?))));
+    (secrets.redact(&flow).into(), note)
+}
 
 impl Doing<'_> {
     /// The flow's line for going to `link`. The project's app may have another port in the next run.

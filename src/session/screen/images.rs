@@ -7,7 +7,7 @@ use image::{ImageFormat, Rgb, RgbImage};
 
 use super::{Outcome, Screen, output};
 use crate::flow::{AssertScreenshot, Selector, TakeScreenshot};
-use crate::page::{Query, Rect, Settle};
+use crate::page::{Page, PageError, Query, Rect, Settle};
 use crate::session::event::{ImageDiff, Problem};
 use crate::session::{Call, StepError};
 
@@ -21,12 +21,8 @@ impl Screen {
         let page = self.page().await?;
         page.settle(Settle::Receipt, SETTLE_PATIENCE).await?;
         let Some(query) = crop_on else { return Ok(page.screenshot().await?) };
-        page.reveal(query, false, wait).await?;
-        let Rect { x, y, width, height } = page.reveal(query, false, wait).await?.rect;
-        let whole = decode(&page.screenshot().await?)?;
-        let (left, top) = (x.max(0.0).round(), y.max(0.0).round());
-        let (width, height) = ((x + width - left).round().max(1.0), (y + height - top).round().max(1.0));
-        encode(&image::imageops::crop_imm(&whole, left as u32, top as u32, width as u32, height as u32).to_image())
+        let rect = frame(page, query, wait).await?;
+        encode(&crop(&decode(&page.screenshot().await?)?, rect))
     }
 
     async fn picture_for(&mut self, crop_on: Option<&Selector>, call: &Call) -> Result<Vec<u8>, StepError> {
@@ -95,6 +91,18 @@ impl Screen {
     }
 }
 
+/// Scrolls the element into view, and gives its place after that.
+pub(super) async fn frame(page: &mut Page, query: &Query, wait: Duration) -> Result<Rect, PageError> {
+    page.reveal(query, false, wait).await?;
+    Ok(page.reveal(query, false, wait).await?.rect)
+}
+
+pub(super) fn crop(whole: &RgbImage, Rect { x, y, width, height }: Rect) -> RgbImage {
+    let (left, top) = (x.max(0.0).round(), y.max(0.0).round());
+    let (width, height) = ((x + width - left).round().max(1.0), (y + height - top).round().max(1.0));
+    image::imageops::crop_imm(whole, left as u32, top as u32, width as u32, height as u32).to_image()
+}
+
 /// The percentage of pixels that are alike, and a faded copy of `actual` with the others in red.
 fn compare(expected: &RgbImage, actual: &RgbImage) -> (f64, RgbImage) {
     let mut diff = actual.clone();
@@ -114,7 +122,7 @@ pub(super) fn decode(png: &[u8]) -> Result<RgbImage, StepError> {
     Ok(image.into_rgb8())
 }
 
-fn encode(image: &RgbImage) -> Result<Vec<u8>, StepError> {
+pub(super) fn encode(image: &RgbImage) -> Result<Vec<u8>, StepError> {
     let mut png = Cursor::new(Vec::new());
     image
         .write_to(&mut png, ImageFormat::Png)

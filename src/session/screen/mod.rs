@@ -1,6 +1,7 @@
 //! The steps that use the screen.
 
 mod apps;
+mod blackout;
 mod checks;
 mod dialogs;
 mod gestures;
@@ -15,6 +16,7 @@ use super::{Call, Options, StepError};
 use crate::config::{EngineKind, Viewport};
 use crate::flow::{Command, Form, Key, Selector, Switch};
 use crate::page::{Choice, Found, Happening, Miss, Page, PageError, Query, Settle, Shortfall, Tap};
+pub use blackout::{Framing, Picture};
 use recording::Recording;
 
 const TAPSTEP_WAIT: Duration = Duration::from_secs(10);

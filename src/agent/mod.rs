@@ -1,0 +1,185 @@
+//! `airstep agent`: a model observes the page, thinks and acts, until it can show that an objective holds or fails.
+
+mod bounds;
+mod tools;
+
+use serde::Serialize;
+
+use crate::ai::{AiError, Conversation, Model, PAGE_IS_DATA, Part, ToolCall, Usage, quote_page};
+use crate::page::RefStyle;
+use crate::session::StepError;
+use crate::session::live::{Action, Detail, Live, LiveError, Manner, Receipt};
+pub use bounds::Bounds;
+use tools::{Finish, Order};
+
+const UNPROVEN: &str = "A pass needs proof. Since your last action, no assertion has passed: `try` an assertVisible, \
+    assertNotVisible or assertUrl that shows the objective is met, then finish.";
+const NO_CALL: &str = "Go on by calling a tool. To end, call `finish`.";
+
+pub struct Task {
+    pub objective: String,
+    /// Opened before the first step.
+    pub url: Option<String>,
+    pub max_steps: usize,
+    pub bounds: Bounds,
+    /// What the model is told of the snapshot's notation.
+    pub legend: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Pass,
+    Fail,
+    Timeout,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Outcome {
+    pub status: Verdict,
+    pub reason: String,
+    pub steps: usize,
+    /// The assertions that passed after the last action.
+    pub proof: Vec<String>,
+    /// The steps that worked, as items of a flow's `commands`.
+    pub flow: Vec<String>,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Progress<'a> {
+    Thought(&'a str),
+    /// What was asked for and what came of it, with the step's number from 1.
+    Step(usize, &'a str, &'a str),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum AgentError {
+    #[error(transparent)]
+    Model(#[from] AiError),
+    #[error(transparent)]
+    Page(#[from] LiveError),
+}
+
+struct Agent<'a> {
+    live: &'a mut Live,
+    conversation: Conversation,
+    bounds: Bounds,
+    proof: Vec<String>,
+    flow: Vec<String>,
+}
+
+pub async fn run(
+    task: Task,
+    model: &Model,
+    live: &mut Live,
+    tell: &mut (dyn FnMut(Progress) + Send),
+) -> Result<Outcome, AgentError> {
+    let system = format!("{}\n{PAGE_IS_DATA}\n\n{}", include_str!("prompt.md"), task.legend);
+    let mut conversation = Conversation::new(model, &system);
+    conversation.tools = tools::listed();
+    let mut agent = Agent { live, conversation, bounds: task.bounds, proof: Vec::new(), flow: Vec::new() };
+    agent.begin(&task.objective, task.url, task.max_steps).await?;
+
+    let mut steps = 0;
+    while steps < task.max_steps {
+        let reply = agent.conversation.reply(&mut |_| {}).await?;
+        if !reply.text.trim().is_empty() {
+            tell(Progress::Thought(reply.text.trim()));
+        }
+        if reply.calls.is_empty() {
+            steps += 1;
+            agent.conversation.say(NO_CALL).await?;
+        }
+        let mut has_stumbled = false;
+        for call in reply.calls.into_iter().take(task.max_steps - steps) {
+            let order = Order::read(&call, agent.conversation.veil());
+            let title = order.as_ref().map_or(call.name.clone(), ToString::to_string);
+            let answer = match order {
+                // Calls sent together were planned on each other's success.
+                _ if has_stumbled => Err("not run, since an earlier call failed".into()),
+                Ok(Order::Finish(Finish { verdict, reason }))
+                    if verdict == Verdict::Fail || !agent.proof.is_empty() =>
+                {
+                    return Ok(agent.conclude(verdict, reason, steps + 1));
+                }
+                Ok(order) => agent.carry_out(order).await?,
+                Err(fault) => Err(fault),
+            };
+            if !has_stumbled {
+                steps += 1;
+                tell(Progress::Step(steps, &title, answer.as_ref().unwrap_or_else(|fault| fault)));
+            }
+            has_stumbled = answer.is_err();
+            agent.report(call, answer).await?;
+        }
+    }
+    Ok(agent.conclude(Verdict::Timeout, format!("no verdict within {steps} steps; raise --max-steps"), steps))
+}
+
+impl Agent<'_> {
+    async fn begin(&mut self, objective: &str, url: Option<String>, max_steps: usize) -> Result<(), AgentError> {
+        let mut opening = format!("Objective: {objective}\n\nYou have {max_steps} calls, `finish` included.");
+        let mut screen = "No page is open yet; start with `openLink`.".into();
+        if let Some(url) = url {
+            let receipt = self.live.act(&Action::Open(url), Manner::RECORDING).await?;
+            self.flow.extend(receipt.flow_lines());
+            // Where the app itself sends a visitor, such as its sign-on server, is part of the app.
+            self.bounds.admit(&self.live.address().await?);
+            screen = quote_page(&self.live.snapshot(Detail::Full, None, 1, RefStyle::Short).await?);
+        }
+        opening += &self.bounds.variables_note();
+        self.conversation.say(opening).await?;
+        Ok(self.conversation.say(screen).await?)
+    }
+
+    /// The inner error is for the model to recover from.
+    async fn carry_out(&mut self, order: Order) -> Result<Result<String, String>, AgentError> {
+        let outcome = match order {
+            Order::Finish(_) => return Ok(Err(UNPROVEN.into())),
+            Order::Snapshot { page } => self.live.snapshot(Detail::Full, None, page, RefStyle::Short).await,
+            Order::Try { step, reference } => {
+                if let Err(refusal) = self.bounds.check(&step, &self.live.address().await?) {
+                    return Ok(Err(refusal.to_string()));
+                }
+                let proves = step.name.starts_with("assert");
+                let outcome = self.live.act(&Action::Step(step, reference), Manner::RECORDING).await;
+                match &outcome {
+                    Ok(receipt) if proves => self.proof.extend(receipt.flow.clone()),
+                    _ => self.proof.clear(),
+                }
+                self.observe(outcome).await
+            }
+        };
+        match outcome {
+            Err(error @ (LiveError::Lost | LiveError::Step(StepError::Error(_)))) => Err(error.into()),
+            outcome => Ok(outcome.map_err(|error| error.to_string())),
+        }
+    }
+
+    /// A receipt, and what the page shows now: all of a new one, and the changes to the same one.
+    async fn observe(&mut self, outcome: Result<Receipt, LiveError>) -> Result<String, LiveError> {
+        let receipt = outcome?;
+        self.flow.extend(receipt.flow_lines());
+        let has_moved = receipt.events.iter().any(|event| event.starts_with("went "));
+        let changes = if has_moved { None } else { self.live.diff().await.ok() };
+        let screen = match changes {
+            Some(changes) => changes,
+            None => self.live.snapshot(Detail::Full, None, 1, RefStyle::Short).await?,
+        };
+        Ok(format!("{receipt}\n{screen}"))
+    }
+
+    async fn report(&mut self, call: ToolCall, answer: Result<String, String>) -> Result<(), AiError> {
+        let is_error = answer.is_err();
+        let text = answer.unwrap_or_else(|fault| fault);
+        // Even a fault may quote the page.
+        let text = if text == UNPROVEN { text } else { quote_page(&text) };
+        self.conversation.add(Part::Result { call: call.id, text, is_error }).await
+    }
+
+    fn conclude(self, status: Verdict, reason: String, steps: usize) -> Outcome {
+        let proof = if status == Verdict::Pass { self.proof } else { Vec::new() };
+        Outcome { status, reason, steps, proof, flow: self.flow, usage: self.conversation.usage }
+    }
+}

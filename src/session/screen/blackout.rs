@@ -1,0 +1,118 @@
+//! The screen as a model may see it.
+
+use std::time::Duration;
+
+use image::{Rgb, RgbImage};
+
+use super::Screen;
+use super::images::{crop, decode, encode};
+use crate::ai::{AiError, Veil};
+use crate::config::EngineKind;
+use crate::page::{Ink, Page, PageError, Query, Rect, RefStyle, Settle};
+use crate::session::StepError;
+
+/// About 30,000 tokens.
+const MAX_SNAPSHOT_BYTES: usize = 100_000;
+const SETTLE_PATIENCE: Duration = Duration::from_secs(5);
+const ATTEMPTS: usize = 3;
+/// Glyphs and their shadows reach a little past their box.
+const MARGIN: f64 = 2.0;
+const BLACK: Rgb<u8> = Rgb([0; 3]);
+const GREY: Rgb<u8> = Rgb([160; 3]);
+
+/// Which part of the page a picture shows.
+pub enum Framing {
+    Viewport,
+    Whole,
+    Element(Box<Query>, Duration),
+}
+
+/// A PNG, or why none may be sent.
+pub type Picture = Result<Vec<u8>, &'static str>;
+
+impl Screen {
+    /// The snapshot of the settled page, and whether it was cut short.
+    pub async fn describe(&mut self) -> Result<(String, bool), StepError> {
+        let secrets = self.options.secrets.clone();
+        let page = self.page().await?;
+        if let Some(dialog) = page.dialog() {
+            return Ok((format!("{dialog} is open over the page"), false));
+        }
+        let snapshot = loop {
+            let pending = page.settle(Settle::Receipt, SETTLE_PATIENCE).await?;
+            match page.snapshot(None).await {
+                Err(PageError::Navigated) if pending.is_none() => {}
+                snapshot => break snapshot?,
+            }
+        };
+        let text = format!("{}\n{}", snapshot.heading(), snapshot.lines(RefStyle::Short).join("\n"));
+        let text = secrets.redact(&text);
+        if text.len() <= MAX_SNAPSHOT_BYTES {
+            return Ok((text.into(), false));
+        }
+        let start = &text[..text.floor_char_boundary(MAX_SNAPSHOT_BYTES)];
+        let start = start.rsplit_once('\n').map_or(start, |(whole_lines, _)| whole_lines);
+        Ok((format!("{start}\n… the rest of this long page is left out"), true))
+    }
+
+    /// A screenshot without what `veil` hides. Masking also covers pictures and foreign frames, which it cannot read.
+    pub async fn veiled_picture(&mut self, veil: &Veil, framing: Framing) -> Result<Picture, StepError> {
+        let page = self.page().await?;
+        if page.engine() == EngineKind::Light {
+            return Ok(Err("the light engine does not know where text lies, so nothing can be blacked out"));
+        }
+        if page.dialog().is_some() {
+            return Ok(Err("a dialog is open"));
+        }
+        page.settle(Settle::Receipt, SETTLE_PATIENCE).await?;
+        let (mut spread, mut cropping) = (None, None);
+        match framing {
+            Framing::Viewport => {}
+            Framing::Whole => spread = page.spread().await?,
+            Framing::Element(query, wait) => cropping = Some(super::images::frame(page, &query, wait).await?),
+        }
+        let still = still_picture(page).await;
+        page.unspread(spread).await?;
+        let Some((png, Ink { pieces, unreadable })) = still? else {
+            return Ok(Err("the page's text keeps moving, so it cannot be blacked out"));
+        };
+
+        let text: String = pieces.iter().map(|piece| &*piece.text).collect();
+        let hidden =
+            veil.hidden_spans(&text).await.map_err(|error| StepError::error(AiError::from(error).to_string()))?;
+        let mut image = decode(&png)?;
+        unreadable.iter().filter(|_| veil.masker().is_some()).for_each(|patch| paint(&mut image, patch, GREY));
+        let mut start = 0;
+        for piece in &pieces {
+            let end = start + piece.text.len();
+            let next = hidden.get(hidden.partition_point(|span| span.end <= start));
+            if next.is_some_and(|span| span.start < end) {
+                piece.patches.iter().for_each(|patch| paint(&mut image, patch, BLACK));
+            }
+            start = end;
+        }
+        Ok(Ok(encode(&cropping.map_or(image.clone(), |rect| crop(&image, rect)))?))
+    }
+}
+
+/// A screenshot and the ink in it, known by being the same before and after.
+async fn still_picture(page: &mut Page) -> Result<Option<(Vec<u8>, Ink)>, PageError> {
+    let mut before = page.ink().await?;
+    for _ in 0..ATTEMPTS {
+        let (png, after) = (page.screenshot().await?, page.ink().await?);
+        if after == before {
+            return Ok(Some((png, after)));
+        }
+        before = after;
+    }
+    Ok(None)
+}
+
+fn paint(image: &mut RgbImage, patch: &Rect, colour: Rgb<u8>) {
+    let span = |start: f64, length: f64, limit: u32| {
+        (start - MARGIN) as u32..((start + length + MARGIN).ceil() as u32).min(limit)
+    };
+    for y in span(patch.y, patch.height, image.height()) {
+        span(patch.x, patch.width, image.width()).for_each(|x| image.put_pixel(x, y, colour));
+    }
+}
