@@ -4,10 +4,14 @@
 //! docs/architecture.md says what each does.
 
 pub mod cli;
+pub mod grid;
 pub mod mcp;
+pub mod studio;
 
 pub mod agent;
 pub mod convert;
+pub mod fuzz;
+pub mod load;
 pub mod repair;
 pub mod report;
 pub mod suite;
@@ -16,6 +20,7 @@ pub mod session;
 
 pub mod ai;
 
+pub mod device;
 pub mod page;
 pub mod privacy;
 pub mod request;

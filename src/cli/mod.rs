@@ -5,6 +5,7 @@ mod agents;
 mod convert;
 mod doctor;
 mod engines;
+mod grid;
 mod init;
 mod licenses;
 mod mcp;
@@ -14,6 +15,7 @@ mod report;
 mod schema;
 mod skill;
 mod steps;
+mod studio;
 mod test;
 mod update;
 mod validate;
@@ -44,6 +46,10 @@ enum Command {
     Mcp(mcp::Args),
     /// Let a model pursue an objective in the browser, to a pass, a fail or a timeout
     Agent(agent::Args),
+    #[command(flatten)]
+    Studio(studio::Command),
+    #[command(flatten)]
+    Grid(grid::Command),
     #[command(flatten)]
     Repair(repair::Command),
     #[command(flatten)]
@@ -101,6 +107,8 @@ async fn run(command: Command) -> Outcome {
         Command::Report(args) => report::run(args).await,
         Command::Mcp(args) => mcp::run(args).await,
         Command::Agent(args) => agent::run(args).await,
+        Command::Studio(command) => studio::run(command).await,
+        Command::Grid(command) => grid::run(command).await,
         Command::Repair(command) => repair::run(command).await,
         Command::Convert(command) => convert::run(command).await,
         Command::Privacy(command) => privacy::run(command).await,

@@ -1,0 +1,1 @@
+//! Phones: Android through adb, and iOS through WebDriverAgent.

@@ -1,0 +1,1 @@
+//! Runs one flow with boundary values in its inputs.

@@ -1,0 +1,1 @@
+//! Runs flows on other machines, through NATS JetStream.

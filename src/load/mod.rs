@@ -1,0 +1,1 @@
+//! Runs one flow many times at once, and measures it.

@@ -1,0 +1,1 @@
+//! The workbench and chat, served to the user's own browser.
