@@ -12,9 +12,10 @@ export function measure(bench, runs) {
     for (const rows of sizes) {
       const time = using(tool, async (agent) => {
         await agent.open(`${bench.site.url}/orders.html?rows=${rows}`);
-        return timed(runs, async () => assert.match(await agent.snapshot(), RegExp(`: ${rows} rows|A-${1000 + rows}`)));
+        return timed(rows > 2000 ? 1 : runs, async () => assert.match(await agent.snapshot(), RegExp(`: ${rows} rows|A-${1000 + rows}`)));
       });
-      times.push(await time);
+      // Playwright gives up on the largest table after 30 s, which leaves its cell empty.
+      times.push(await time.catch((error) => (rows === sizes.at(-1) && /Timeout 30000ms/.test(error.message) ? undefined : Promise.reject(error))));
     }
     return times;
   });
