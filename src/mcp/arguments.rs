@@ -14,7 +14,7 @@ use crate::session::live::Target;
 const MAX_WAIT: Duration = Duration::from_secs(600);
 
 /// Names that agents bring from other tools, and ours. One applies only where the first is not ours too.
-const OTHER_NAMES: [(&str, &str); 19] = [
+const OTHER_NAMES: [(&str, &str); 26] = [
     ("session", "sessionId"),
     ("session_id", "sessionId"),
     ("action", "kind"),
@@ -34,6 +34,13 @@ const OTHER_NAMES: [(&str, &str); 19] = [
     ("file", "path"),
     ("timeout", "ms"),
     ("step", "selector"),
+    ("flow", "path"),
+    ("yaml", "step"),
+    ("steps", "step"),
+    ("action", "op"),
+    ("operation", "op"),
+    ("dry_run", "dryRun"),
+    ("apply", "write"),
 ];
 
 pub struct Arguments(Map<String, Value>);

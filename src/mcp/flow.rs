@@ -10,7 +10,7 @@ use super::arguments::{bad, missing, scalar};
 use super::browser::action;
 use super::reply::Answer;
 use super::server::Call;
-use crate::config::Config;
+use crate::config::{Config, Variables};
 use crate::flow::{Diagnostics, Flow, Loader, Step};
 use crate::report;
 use crate::session::event::{Event, Status, StepResult, StepStatus};
@@ -66,17 +66,8 @@ impl Call<'_> {
 
     pub async fn run_flow(&self) -> Answer {
         let Loaded { flow, config, .. } = self.load()?;
-        let overrides = match self.arguments.json("env")? {
-            None => Vec::new(),
-            Some(Value::Object(env)) => env
-                .into_iter()
-                .map(|(name, value)| Ok((name.clone(), scalar(&name, &value)?)))
-                .collect::<Result<_, ToolError>>()?,
-            Some(_) => return Err(bad("`env` must map names to values, such as {\"USER\": \"ada\"}")),
-        };
         let is_fresh = self.arguments.flag("fresh")?.unwrap_or_default();
-        let variables =
-            self.workspace.variables_for(&config, self.arguments.text("envSet")?.as_deref(), overrides).await?;
+        let variables = self.variables(&config).await?;
         let mut turn =
             if is_fresh { self.enter(&self.workspace.open(None, None).await?).await? } else { self.screen().await? };
         let mut tell = |event: Event| {
@@ -104,6 +95,19 @@ impl Call<'_> {
         lines.extend(report::account(&result));
         let text = lines.join("\n");
         if result.status == Status::Passed { Ok(text.into()) } else { Err(ToolError::Verdict(text)) }
+    }
+
+    /// Those of the config, with the call's `envSet` and `env`.
+    pub async fn variables(&self, config: &Config) -> Result<Variables, ToolError> {
+        let overrides = match self.arguments.json("env")? {
+            None => Vec::new(),
+            Some(Value::Object(env)) => env
+                .into_iter()
+                .map(|(name, value)| Ok((name.clone(), scalar(&name, &value)?)))
+                .collect::<Result<_, ToolError>>()?,
+            Some(_) => return Err(bad("`env` must map names to values, such as {\"USER\": \"ada\"}")),
+        };
+        self.workspace.variables_for(config, self.arguments.text("envSet")?.as_deref(), overrides).await
     }
 
     fn load(&self) -> Result<Loaded, ToolError> {

@@ -7,6 +7,7 @@ mod flow;
 mod http;
 mod logins;
 mod masking;
+mod repair;
 mod reply;
 mod server;
 mod tools;

@@ -6,6 +6,7 @@ use crate::config::OutsideFence;
 use crate::flow::Diagnostics;
 use crate::page::PageError;
 use crate::privacy::PrivacyError;
+use crate::repair::RepairError;
 use crate::secrets::Secrets;
 use crate::session::live::{LiveError, each_string};
 use crate::suite::ServerError;
@@ -25,6 +26,8 @@ pub enum ToolError {
     Live(#[from] LiveError),
     #[error(transparent)]
     Invalid(#[from] Diagnostics),
+    #[error(transparent)]
+    Repair(#[from] RepairError),
     #[error(transparent)]
     WebServer(#[from] ServerError),
     #[error("cannot {verb} {}: {source}", path.display())]

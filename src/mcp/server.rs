@@ -90,6 +90,9 @@ impl Call<'_> {
             Name::Diff => Ok(self.screen().await?.diff().boxed().await?.into()),
             Name::RunFlow => self.run_flow().boxed().await,
             Name::ValidateFlow => self.validate_flow(),
+            Name::Suggest => self.suggest().boxed().await,
+            Name::PatchFlow => self.patch_flow(),
+            Name::Heal => self.heal().boxed().await,
             Name::TakeScreenshot => self.screenshot(self.screen().await?).boxed().await,
             Name::CheatSheet => Ok(CHEAT_SHEET.to_owned().into()),
         }

@@ -82,6 +82,8 @@ const PICTURE_PATH: Parameter = optional("path", Text, "Write the PNG to this fi
 const FULL_PAGE: Parameter = optional("fullPage", Flag, "");
 const FLOW_PATH: Parameter = optional("path", Text, "A flow file");
 const FLOW_TEXT: Parameter = optional("yaml", Text, "Or the flow's text");
+const ENV: Parameter = optional("env", Mapping, "Variables");
+const ENV_SET: Parameter = optional("envSet", Text, "One of the config's environments");
 
 pub const KINDS: [&str; 16] = [
     "click", "dblclick", "fill", "type", "press", "select", "check", "uncheck", "hover", "drag", "scroll", "back",
@@ -152,9 +154,18 @@ tools! {
         "The snapshot lines that came (+) and went (-) since the last snapshot or diff.", [];
     Flow RunFlow "run_flow" ACTS
         "Run a flow on the current screen, with the project's config and defaultEnvironment.",
-        [FLOW_PATH, FLOW_TEXT, optional("env", Mapping, "Variables"), optional("envSet", Text, "Another of the config's environments"), optional("fresh", Flag, "Run in a new session with no cookies, as `airstep test` does")];
+        [FLOW_PATH, FLOW_TEXT, ENV, ENV_SET, optional("fresh", Flag, "Run in a new session with no cookies, as `airstep test` does")];
     Flow ValidateFlow "validate_flow" READS
         "Check a flow and the files it uses, running nothing.", [FLOW_PATH, FLOW_TEXT];
+    Flow Suggest "suggest" ACTS
+        "Selectors that each match exactly one element, the most durable first: for a ref, for what a failed step may mean on the current screen, or for the step at which a flow fails when run.",
+        [optional("ref", Text, ""), optional("selector", Text, "Or a step or selector, as YAML"), optional("path", Text, "Or a flow file"), ENV, ENV_SET];
+    Flow PatchFlow "patch_flow" ACTS
+        "Change one step of a flow file, keeping every other byte. It validates, writes and answers with a diff.",
+        [required("path", Text, ""), optional("op", OneOf(&["replace", "insert", "insert-after", "delete"]), "Default replace"), required("at", Text, "Step 4, 4.2 (nested), before.1, after.1, end or line:12"), optional("step", Text, "The new step or steps, as YAML"), optional("was", Text, "Refuse unless this step is there now"), optional("dryRun", Flag, "")];
+    Flow Heal "heal" ACTS
+        "Run a flow, give steps whose element was renamed or moved a new selector, and prove it by a rerun. It answers with a diff or with why not, and never changes what an assertion expects.",
+        [required("path", Text, ""), optional("write", Flag, "Save the fix"), ENV, ENV_SET];
     Flow TakeScreenshot "take_screenshot" ACTS
         "A PNG of the current screen.", [PICTURE_PATH, FULL_PAGE, optional("ref", Text, "Only this element")];
     Flow CheatSheet "cheat_sheet" READS

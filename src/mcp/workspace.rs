@@ -282,6 +282,12 @@ impl Workspace {
         Ok(variables)
     }
 
+    /// For runs of a flow in sessions of their own, as `airstep test` would make them with this config.
+    pub fn options_for(&self, config: &Config, variables: Variables, cancel: &CancellationToken) -> Options {
+        let timeout = config.settings.timeout.or(self.options.timeout);
+        Options { variables: Arc::new(variables), timeout, cancel: cancel.clone(), ..self.options.clone() }
+    }
+
     /// Writes a file that a call names, and the folders above it.
     pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), ToolError> {
         self.options.fence.check(path)?;

@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::config::EngineChoice;
-use wire::{Failure, Request};
+pub use wire::Failure;
+use wire::Request;
 
 #[derive(Parser)]
 #[command(name = "airstep", after_help = "SEL is CSS, with :has-text('…'), or a ref such as e7.")]
@@ -112,6 +113,12 @@ pub enum Command {
     Title,
     /// Step: list every match as JSON, each with a selector of its own
     FindAll { sel: String },
+    /// Step: list selectors that match exactly one element, the most durable first
+    Suggest {
+        /// An element, a step that failed such as 'tapOn: Save', or a flow file to run to its failing step
+        #[arg(value_name = "SEL|STEP|FLOW", allow_hyphen_values = true)]
+        subject: String,
+    },
     /// Step: run JavaScript in the page and print its value
     Eval {
         #[arg(allow_hyphen_values = true)]
@@ -164,12 +171,19 @@ pub fn is_asked_for() -> bool {
 
 pub fn main() -> ExitCode {
     let Cli { command, json, session, engine } = Cli::parse();
+    // A flow runs in a browser of its own, with this command's variables.
+    let outcome = match &command {
+        Command::Suggest { subject } if subject.ends_with(".yaml") || subject.ends_with(".yml") => {
+            Some(super::repair::suggest(subject.into(), engine).map(Value::from))
+        }
+        _ => None,
+    };
     let request = Request {
         command,
         engine: engine.map(|engine| engine.to_string()),
         folder: std::env::current_dir().unwrap_or_default(),
     };
-    let (printed, code) = match client::send(&session, &request) {
+    let (printed, code) = match outcome.unwrap_or_else(|| client::send(&session, &request)) {
         Ok(result) if json => (json!({ "ok": true, "result": result }).to_string(), 0),
         Ok(Value::String(text)) => (text, 0),
         Ok(value) => (format!("{value:#}"), 0),

@@ -14,6 +14,7 @@ use crate::config::EngineChoice;
 use crate::flow::{self, Step};
 use crate::mcp::{Reply, ToolError, Workspace};
 use crate::page::{ReadMode, RefStyle, Shortfall};
+use crate::repair::{self, Subject};
 use crate::session::StepError;
 use crate::session::live::{Action, Check, Detail, Live, LiveError, Manner, Receipt, Target, flow_text};
 
@@ -111,6 +112,14 @@ impl Steps {
             Command::Url => live.page().await?.place().await?.url,
             Command::Title => live.page().await?.place().await?.title,
             Command::FindAll { sel } => return Ok(Reply::Json(json!(live.find_all(&Target::parse(sel)).await?))),
+            Command::Suggest { subject } => {
+                let is_yaml = subject.contains(": ") && !subject.contains(":has-text(") || Step::parse(subject).is_ok();
+                let subject = if is_yaml { Subject::parse(subject)? } else { Target::parse(subject).into() };
+                match repair::suggest_on_screen(live, &subject).await? {
+                    none if none.is_empty() => return Err(LiveError::failed(none.to_string()).into()),
+                    suggestions => suggestions.to_string(),
+                }
+            }
             Command::Eval { js } => return Ok(Reply::value(live.evaluate(js).await?)),
             Command::Screenshot { output, full_page } => {
                 self.workspace.write(output, &live.screenshot(None, *full_page).await?)?;

@@ -3,6 +3,7 @@
 mod lines;
 mod print;
 mod regions;
+mod survey;
 
 use std::fmt;
 
@@ -13,10 +14,17 @@ use super::scripts::files;
 use super::{Found, Page, PageError};
 pub use lines::RefStyle;
 pub use print::{Digest, Print};
+pub use survey::{Basis, Naming, Ranked, Spot, Surveyed};
 
 /// Few documents are ever read by an agent, so this is sent only to those that are.
-pub(super) const SCRIPT: &str =
-    files!["snapshot/outline", "snapshot/changes", "snapshot/selectors", "snapshot/read", "snapshot/ink"];
+pub(super) const SCRIPT: &str = files![
+    "snapshot/outline",
+    "snapshot/changes",
+    "snapshot/selectors",
+    "snapshot/read",
+    "snapshot/ink",
+    "snapshot/survey"
+];
 /// Milliseconds that reading a very large page may take beyond the engine's usual patience.
 pub(super) const READING_BUDGET: u64 = 60_000;
 const EXCERPT_LINES: usize = 200;

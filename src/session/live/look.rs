@@ -6,10 +6,9 @@ use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
 use super::receipt::{SETTLE_LIMIT, tabs_line};
-use super::target::selector_of;
-use super::{Live, LiveError, Target};
+use super::{Live, LiveError, Target, read_selector};
 use crate::ai::Veil;
-use crate::flow::{Command, Form, Step};
+use crate::flow::Form;
 use crate::page::{Listed, Need, PageError, Query, Quoted, ReadMode, RefStyle, Settle, Shortfall, Snapshot};
 use crate::secrets::Secrets;
 use crate::session::screen::Framing;
@@ -115,16 +114,7 @@ impl Live {
 
     /// What a selector matches. `written` is a selector as a flow writes it, or a whole step.
     pub async fn resolve(&mut self, written: &str) -> Result<String, LiveError> {
-        let own_selector = |step: Step| selector_of(&mut step.command.ready()?.clone()).cloned();
-        let selector = match Step::parse(written).ok().and_then(own_selector) {
-            Some(selector) => selector,
-            None => match Step::parse(&format!("assertVisible:\n  {}", written.replace('\n', "\n  ")))?.command.ready()
-            {
-                Some(Command::AssertVisible(selector)) => selector.clone(),
-                _ => return Err(LiveError::failed("write the selector out, with no `${…}`")),
-            },
-        };
-        let query = Query::new(&selector, Form::Tapstep);
+        let query = Query::new(&read_selector(written)?, Form::Tapstep);
         let page = self.page().await?;
         page.settle(Settle::Receipt, SETTLE_LIMIT).await?;
         let matches = page.matches(&query, MAX_MATCHES).await?;

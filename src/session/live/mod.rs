@@ -21,7 +21,7 @@ pub use look::{Detail, each_string, page_of};
 pub use receipt::{Manner, Receipt};
 pub use recording::flow_text;
 pub use sessions::{Limits, Sessions, Turn};
-pub use target::Target;
+pub use target::{Target, read_selector, selector_of};
 
 use super::event::{Event, FlowResult};
 use super::state::State;
@@ -29,6 +29,7 @@ use super::{Call, Options, Session};
 use crate::config::{EngineKind, Variables};
 use crate::flow::Flow;
 use crate::page::{Page, Snapshot, Watch};
+use crate::secrets::Secrets;
 
 pub struct Live {
     session: Session,
@@ -54,6 +55,10 @@ impl Live {
     /// `None` until a browser has been opened.
     pub fn engine(&self) -> Option<EngineKind> {
         self.session.screen.engine()
+    }
+
+    pub fn secrets(&self) -> Secrets {
+        self.session.options.secrets.clone()
     }
 
     /// The page, which is opened if need be. A blank one never stands in for one that was lost.
@@ -105,7 +110,9 @@ impl Live {
             session: &mut self.session,
         };
         restore.session.screen.terse = false;
-        restore.session.run_flow(flow, events).await
+        let result = restore.session.run_flow(flow, events).await;
+        restore.session.remember(flow, &result);
+        result
     }
 
     /// How long a step of a flow would wait for its element.

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::time::Duration;
 
+use super::receipt::SETTLE_LIMIT;
 use super::{Live, LiveError};
-use crate::flow::{Command, Form, Selector};
-use crate::page::{Found, Need, PageError, Query, Shortfall};
+use crate::flow::{Command, Form, Selector, Step};
+use crate::page::{Found, Need, PageError, Query, Settle, Shortfall};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
@@ -53,7 +54,7 @@ impl fmt::Display for Target {
 }
 
 /// The selector of the element that a command works on.
-pub(super) fn selector_of(command: &mut Command) -> Option<&mut Selector> {
+pub fn selector_of(command: &mut Command) -> Option<&mut Selector> {
     use Command::*;
     match command {
         TapOn(tap) | DoubleTapOn(tap) | LongPressOn(tap) => Some(&mut tap.target),
@@ -71,7 +72,26 @@ pub(super) fn selector_of(command: &mut Command) -> Option<&mut Selector> {
     }
 }
 
+/// `written` is a selector as a flow writes it, or a whole step.
+pub fn read_selector(written: &str) -> Result<Selector, LiveError> {
+    let own_selector = |step: Step| selector_of(&mut step.command.ready()?.clone()).cloned();
+    match Step::parse(written).ok().and_then(own_selector) {
+        Some(selector) => Ok(selector),
+        None => own_selector(Step::parse(&format!("assertVisible:\n  {}", written.replace('\n', "\n  ")))?)
+            .ok_or_else(|| LiveError::failed("write the selector out, with no `${…}`")),
+    }
+}
+
 impl Live {
+    /// The element of a ref, or the one match on the settled page.
+    pub async fn only_match(&mut self, target: &Target) -> Result<Found, LiveError> {
+        self.page().await?.settle(Settle::Receipt, SETTLE_LIMIT).await?;
+        match target {
+            Target::Ref(reference) => self.locate(*reference).await,
+            Target::Selector(_) => Ok(self.page().await?.find(&target.query(), Need::One, Duration::ZERO).await?),
+        }
+    }
+
     /// The element of a ref, shown or not. If the page has drawn it anew, that is the one which took its place.
     pub(super) async fn locate(&mut self, reference: u64) -> Result<Found, LiveError> {
         if let Some(found) = self.look_up(reference).await? {

@@ -1,6 +1,8 @@
 // Selectors that find an element again.
 
 const PLAIN_NAME = /^[A-Za-z_][\w-]*$/;
+/** Frameworks make up ids with digits and colons. */
+const STEADY_ID = /^[A-Za-z_-]+$/;
 
 /** Short CSS selectors that match the element, best first. @param {Element} element */
 function shortSelectors(element) {
@@ -36,30 +38,64 @@ function cssNamer() {
   return uniqueCss;
 }
 
-/** The steadiest selector that the resolver answers with this element alone. @param {Element} element @returns {Selector | undefined} */
-function selectorFor(element) {
+/**
+ * Selectors that may find the element, those that read best first. `anchor` is a text that it is to the right of.
+ * @param {Element} element @returns {Generator<{ selector: Selector, basis: string, anchor?: string }>}
+ */
+function* proposalsFor(element) {
   const role = roleOf(element);
   const name = nameOf(element, role);
   const text = name || readableText(element, { limit: 80 });
   const testId = element.getAttribute('data-testid');
-  /** @type {Selector[]} */
+  /** @type {{ selector: Selector, basis: string }[]} */
   const own = [];
-  if (testId) own.push({ testId });
-  // Frameworks make up ids with digits and colons.
-  if (/^[A-Za-z_-]+$/.test(element.id)) own.push({ id: element.id });
-  if (text && text.length <= 80) own.push({ text });
-  if (role && name) own.push({ role, name });
-  if (role && !name) own.push({ role });
-  const row = lineage(element).slice(1).find((outer) => containerKind(outer) === 'row');
+  if (testId) own.push({ selector: { testId }, basis: 'testId' });
+  if (STEADY_ID.test(element.id)) own.push({ selector: { id: element.id }, basis: 'id' });
+  if (text && text.length <= 80) own.push({ selector: { text }, basis: 'text' });
+  if (role) own.push(name ? { selector: { role, name }, basis: 'name' } : { selector: { role }, basis: 'role' });
+  yield* own;
+
+  const outer = lineage(element).slice(1);
+  const row = outer.find((one) => containerKind(one) === 'row');
   const rowCss = row && (is(row, 'tr', 'li') ? row.localName : shortSelectors(row).find((css) => /^\w+\./.test(css)));
-  const inRow = rowCss ? own.map((selector) => ({ ...selector, css: `${rowCss}:has-text(${stringify(firstWords(row))}) ${element.localName}` })) : [];
-  const hidden = !isShown(element);
-  const sure = [...own, ...inRow].find((selector) => {
-    const found = resolve({ selector, maestro: false, hidden });
-    return found.length === 1 && (found[0] === element || controlAround(found[0]) === element);
+  const ownCss = shortSelectors(element).filter((css) => /^\w+\./.test(css)).map((css) => ({ css }));
+  if (row && rowCss) {
+    const within = `${rowCss}:has-text(${stringify(firstWords(row))})`;
+    for (const { selector } of own) yield { selector: { ...selector, css: `${within} ${element.localName}` }, basis: 'row' };
+    for (const { css } of ownCss) yield { selector: { css: `${within} ${css}` }, basis: 'row' };
+  }
+  if (row && !engine.aimWithoutLayout) for (const { selector } of own) yield { selector, basis: 'anchor', anchor: firstWords(row) };
+  for (const key of ['name', 'href']) {
+    const value = element.getAttribute(key);
+    if (value && value !== '#' && value.length <= 80) yield { selector: { css: `${element.localName}[${key}=${stringify(value)}]` }, basis: 'attribute' };
+  }
+  const scopes = outer.flatMap((one) => {
+    const handle = shortSelectors(one).find((css) => css.startsWith('[data-testid') || (css[0] === '#' && STEADY_ID.test(css.slice(1))));
+    return handle ?? (one.matches('dialog, form, nav, header, footer, aside, main') ? one.localName : one.matches('[role=dialog]') ? '[role=dialog]' : []);
   });
-  const css = sure ? undefined : cssNamer()(element);
-  return css ? { css } : sure;
+  for (const scope of row ? [] : scopes.slice(0, 3)) {
+    for (const { selector } of own) yield { selector: { ...selector, css: `${scope} ${element.localName}` }, basis: 'scope' };
+  }
+  const css = cssNamer()(element);
+  if (css) yield { selector: { css }, basis: css.includes(':nth-child') ? 'position' : 'markup' };
+}
+
+/** Whether the resolver answers the query with this element alone. @param {Query} query @param {Element} element */
+function pinpoints(query, element) {
+  const matches = resolve(query);
+  const found = query.maestro ? matches : contenders(matches, query);
+  // The label of a box that is drawn by its styles is what a step taps.
+  const stands = (/** @type {Element} */ one) => one === element || controlAround(one) === element || one.closest('label')?.control === element;
+  return found.length === 1 && stands(found[0]);
+}
+
+/** @param {Element} element */
+function selectorFor(element) {
+  const hidden = !isShown(element);
+  for (const { selector, basis, anchor } of proposalsFor(element)) {
+    if (basis === 'position' || (!anchor && pinpoints({ selector, maestro: false, hidden }, element))) return selector;
+  }
+  return undefined;
 }
 
 commands.selectorFor = (/** @type {ByRef} */ { ref }) => selectorFor(liveElement(ref));
