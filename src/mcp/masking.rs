@@ -14,7 +14,8 @@ pub fn restore(arguments: &mut Map<String, Value>, tool: Name, veil: &Veil) {
 }
 
 fn restore_one(name: &str, value: &mut Value, tool: Name, veil: &Veil) {
-    let is_yaml = matches!(name, "step" | "expect" | "yaml" | "flow") || (name, tool) == ("selector", Name::Resolve);
+    let is_yaml = matches!(name, "step" | "expect" | "yaml" | "flow" | "was")
+        || matches!((name, tool), ("selector", Name::Resolve | Name::Suggest) | ("steps", Name::PatchFlow));
     match value {
         Value::Object(_) | Value::Array(_) if is_yaml => *value = veil.restore_yaml(&value.to_string()).into(),
         Value::Object(fields) => restore(fields, tool, veil),

@@ -216,7 +216,11 @@ impl Examination<'_> {
     fn renamings(&self, element: &Surveyed, css_repairs: &[String]) -> Vec<Selector> {
         let (Sought { selector: old, purpose, label, was, .. }, now) = (&self.sought, &element.print);
         let mut texts: Vec<_> = [&now.name].into_iter().chain(&element.texts).cloned().collect();
-        let nearness = |text: &String| strsim::sorensen_dice(label.as_deref().unwrap_or_default(), text);
+        let label = label.as_deref().unwrap_or_default();
+        let nearness = |text: &String| {
+            let shared = text.split(' ').filter(|word| label.split(' ').any(|own| own == *word)).count();
+            shared as f64 + strsim::sorensen_dice(label, text)
+        };
         texts.sort_by(|a, b| nearness(b).total_cmp(&nearness(a)));
         let own_id = Some(now.id.clone()).filter(|id| !is_made_up(id));
         let ids = own_id.into_iter().chain((self.form == Form::Maestro).then(|| now.test_id.clone())).collect();
