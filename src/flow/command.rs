@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::locator::{AssertThat, Fill, Wait};
 use super::params::*;
 use super::{AssertTrue, EvalScript, Key, Repeat, Request, Retry, RunFlow, RunScript, Selector, Sql, Uses};
 use crate::config::yaml::record::{Field, Record, first};
@@ -87,6 +88,10 @@ commands! {
     "openLink" => OpenLink(OpenLink): Screen,
     /// Goes back in the history.
     "back" => Back: Screen,
+    /// Goes forward in the history.
+    "forward" => Forward: Web,
+    /// Loads the page again.
+    "reload" => Reload: Web,
     /// Clicks an element.
     "tapOn" => TapOn(Tap): Screen + waits,
     /// Clicks an element twice.
@@ -103,6 +108,10 @@ commands! {
     "selectOption" => SelectOption(SelectOption): Web + waits,
     /// Attaches files to a file input.
     "uploadFile" => UploadFile(UploadFile): Web + waits,
+    /// Replaces a field's value, without a tap.
+    "fill" => Fill(Fill): Web + waits,
+    /// Gives an element the focus, without a tap.
+    "focus" => Focus(Selector): Web + waits,
     /// Types at the focus.
     "inputText" => InputText(Text): Screen,
     /// Types random letters.
@@ -145,6 +154,10 @@ commands! {
     "waitForAnimationToEnd" => WaitForAnimationToEnd(WaitForAnimation): Screen,
     /// Waits for the page's address to fit.
     "assertUrl" => AssertUrl(AssertUrl): Web + waits,
+    /// Waits for a locator or the page to be as expected, by Playwright's rules.
+    "assertThat" => AssertThat(AssertThat): Web + waits,
+    /// Lets time pass.
+    "wait" => Wait(Wait): Screen,
     /// Checks an expression, or compares two values.
     "assertTrue" => AssertTrue(AssertTrue): Nothing,
     /// Writes a PNG file in the output folder.

@@ -92,13 +92,15 @@ record! {
         "waitToSettleTimeoutMs" settle_timeout: Option<Duration> as Option<SettleTimeout>,
     }
 
-    /// Has exactly one of `option` and `option_value`.
+    /// Has exactly one of its three ways to name the option.
     pub struct SelectOption where Self::check {
         ..target: Selector,
         /// The option's label.
         "option" option: Option<String>,
         /// The option's `value` attribute.
         "optionValue" option_value: Option<String>,
+        /// Either of the two.
+        "optionOrValue" option_or_value: Option<String>,
     }
 
     pub struct UploadFile {
@@ -239,7 +241,7 @@ record! {
 
 impl SelectOption {
     fn check(&mut self, _: &mut Reader) -> Check {
-        let has_one = self.option.is_some() != self.option_value.is_some();
+        let has_one = [&self.option, &self.option_value, &self.option_or_value].into_iter().flatten().count() == 1;
         has_one.then_some(()).ok_or("needs either `option` or `optionValue`")
     }
 }

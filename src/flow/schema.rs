@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::{Map, Value as Json, json};
 
 use super::command::{DEFINITIONS, Definition};
+use super::locator::{LocatorPart, Pattern};
 use super::step::ACTIONS;
 use super::{Condition, Header, Selector, Step};
 use crate::config::Settings;
@@ -25,6 +26,8 @@ pub fn flow() -> Json {
         "definitions": {
             "step": step(),
             "selector": referring_to_shared_keys(schema_of(&Selector::fields(), Selector::SHORTHAND)),
+            "locatorPart": schema_of(&LocatorPart::fields(), LocatorPart::SHORTHAND),
+            "pattern": schema_of(&Pattern::fields(), Pattern::SHORTHAND),
             "keys": schema_of(&shared_keys(), None),
             "condition": schema_of(&Condition::fields(), None),
         },

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value as Json, json};
 
+use super::locator::{Locator, LocatorShape};
 use crate::config::yaml::record::{Check, record};
 use crate::config::yaml::shape::{Count, OneOrList, Range, Several, Shape, all, number};
 use crate::config::yaml::word::{choice, parsed};
@@ -45,6 +46,8 @@ selector! {
     "testId" test_id: String,
     /// A CSS selector.
     "css" css: String,
+    /// Elements as a locator of Playwright finds them.
+    "locator" locator: Locator as LocatorShape,
     /// The ARIA role.
     "role" role: String,
     /// The accessible name.

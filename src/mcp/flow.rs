@@ -16,9 +16,9 @@ use crate::report;
 use crate::session::event::{Event, Status, StepResult, StepStatus};
 use crate::session::live::{Manner, Turn, is_check};
 
-struct Loaded {
-    flow: Arc<Flow>,
-    config: Config,
+pub(super) struct Loaded {
+    pub flow: Arc<Flow>,
+    pub config: Config,
     warnings: Diagnostics,
 }
 

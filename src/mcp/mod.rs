@@ -3,6 +3,7 @@
 mod arguments;
 mod browser;
 mod case;
+mod convert;
 mod flow;
 mod http;
 mod logins;

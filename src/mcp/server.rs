@@ -94,6 +94,11 @@ impl Call<'_> {
             Name::PatchFlow => self.patch_flow(),
             Name::Heal => self.heal().boxed().await,
             Name::TakeScreenshot => self.screenshot(self.screen().await?).boxed().await,
+            Name::ConvertCurl => self.convert_curl(),
+            Name::RequestToCurl => self.request_to_curl(),
+            Name::ImportPlaywright => self.import_playwright(),
+            Name::ExportPlaywright => self.export(crate::convert::Target::Playwright),
+            Name::ExportExtester => self.export(crate::convert::Target::ExTester),
             Name::CheatSheet => Ok(CHEAT_SHEET.to_owned().into()),
         }
     }

@@ -84,6 +84,8 @@ const FLOW_PATH: Parameter = optional("path", Text, "A flow file");
 const FLOW_TEXT: Parameter = optional("yaml", Text, "Or the flow's text");
 const ENV: Parameter = optional("env", Mapping, "Variables");
 const ENV_SET: Parameter = optional("envSet", Text, "One of the config's environments");
+const OUT: Parameter = optional("out", Text, "A folder");
+const OVERWRITE: Parameter = optional("overwrite", Flag, "");
 
 pub const KINDS: [&str; 16] = [
     "click", "dblclick", "fill", "type", "press", "select", "check", "uncheck", "hover", "drag", "scroll", "back",
@@ -168,6 +170,17 @@ tools! {
         [required("path", Text, ""), optional("write", Flag, "Save the fix"), ENV, ENV_SET];
     Flow TakeScreenshot "take_screenshot" ACTS
         "A PNG of the current screen.", [PICTURE_PATH, FULL_PAGE, optional("ref", Text, "Only this element")];
+    Flow ConvertCurl "convert_curl" READS
+        "A curl command as a request step.", [required("curl", Text, "")];
+    Flow RequestToCurl "request_to_curl" READS
+        "A request step, or those of a flow, as curl.", [optional("step", Text, "YAML"), FLOW_PATH, FLOW_TEXT];
+    Flow ImportPlaywright "import_playwright" ACTS
+        "Playwright tests as flows, written to out or else returned. Lists what is not translated.",
+        [optional("path", Text, "A spec file or folder"), optional("source", Text, "Or its text"), OUT, OVERWRITE];
+    Flow ExportPlaywright "export_playwright" ACTS
+        "Write flows as Playwright tests, by default to the config's exports.", [FLOW_PATH, FLOW_TEXT, OUT, OVERWRITE];
+    Flow ExportExtester "export_extester" ACTS
+        "The same for vscode-extension-tester.", [FLOW_PATH, FLOW_TEXT, OUT, OVERWRITE];
     Flow CheatSheet "cheat_sheet" READS
         "The snapshot notation, receipts, selectors and flow commands on one page.", [];
 }

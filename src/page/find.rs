@@ -9,7 +9,7 @@ use tokio::time::timeout;
 
 use super::state::Frame;
 use super::{Candidate, Miss, Page, PageError, Point, Rect, Shortfall};
-use crate::flow::{Form, Selector};
+use crate::flow::{AssertThat, Form, Selector};
 
 /// The longest that one look waits inside the page, so that Rust soon hears of other frames and tabs.
 const LOOK_BUDGET: Duration = Duration::from_millis(250);
@@ -27,6 +27,9 @@ pub struct Query {
     pub maestro: bool,
     /// Also match elements that are not shown.
     pub hidden: bool,
+    /// What must hold, in place of what the step needs of one element.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claim: Option<Box<AssertThat>>,
 }
 
 /// What a step needs of its element. From `One` on, exactly one must match.
@@ -141,6 +144,13 @@ impl Page {
         self.wait(query, need, level, timeout).await.map(drop)
     }
 
+    /// Waits for a claim to hold. If it never does, the miss is blocked by what was found instead.
+    pub async fn judge(&mut self, claim: &AssertThat, timeout: Duration) -> Result<(), PageError> {
+        let selector = Selector { locator: claim.locator.clone(), ..Selector::default() };
+        let query = Query { selector, claim: Some(claim.clone().into()), ..Query::default() };
+        self.wait(&query, Need::One, if claim.not { Settle::Act } else { Settle::Brief }, timeout).await.map(drop)
+    }
+
     async fn wait(
         &mut self,
         query: &Query,
@@ -188,7 +198,7 @@ impl Page {
         };
         self.sighted = outcome.1.print.take();
         self.shared.state().acted &= level < Settle::Act;
-        let absent = outcome.0.is_some() || need == Need::Gone;
+        let absent = outcome.0.is_some() || need == Need::Gone || query.claim.as_ref().is_some_and(|claim| claim.not);
         if let Some(cause) = absent.then(|| self.lacked_api()).flatten() {
             return Err(self.undecided(cause));
         }

@@ -29,6 +29,8 @@ const COMMON: &str = files![
     "aria",
     "describe",
     "resolve",
+    "locator",
+    "judge",
     "aim",
     "look",
     "actions",

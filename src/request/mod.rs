@@ -81,7 +81,7 @@ impl Outgoing {
 }
 
 /// Appends a relative address to the base's path. The queries of both are kept.
-fn full_address(url: &str, base: Option<&str>) -> Result<String, RequestError> {
+pub fn full_address(url: &str, base: Option<&str>) -> Result<String, RequestError> {
     if url.split_once("://").is_some_and(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphabetic())) {
         return Ok(url.into());
     }

@@ -52,6 +52,7 @@ commands.look = async (/** @type {Look} */ { query, need, level, budget, pause, 
   const pendingWork = await settle(level, budget);
   const foreignFrames = searchRoots().foreignFrames.filter(isShown).length;
   if (pendingWork) return { pending: pendingWork, foreignFrames };
+  if (query.claim) return judge(query.claim);
 
   // A file input may be hidden, but a shown match is the likelier meaning.
   const shown = query.hidden && need === 'one' ? resolve({ ...query, hidden: false }) : [];
@@ -117,8 +118,8 @@ commands.explain = (/** @type {{ query: Query }} */ { query }) => {
   if (found.length) return { doubt: doubtAboutPage(true), candidates: found.slice(0, 5).map((element) => candidate(element, 'exact')) };
   const doubt = doubtAboutAbsence(query, true);
 
-  const { text, contains, id, testId, css, role, name } = query.selector;
-  const named = { text, contains, id, testId, css, role, name };
+  const { text, contains, id, testId, css, role, name, locator } = query.selector;
+  const named = { text, contains, id, testId, css, role, name, locator };
   const loose = Object.values(named).some((key) => key !== undefined) || query.ref ? resolve({ ...query, selector: named, hidden: true }) : [];
   const shown = loose.filter(isShown);
   const shortfall = (/** @type {Element} */ element) => {

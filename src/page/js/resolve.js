@@ -48,6 +48,7 @@ function findNamed(selector, { maestro, hidden, roots }) {
       throw new StepFailure(`${stringify(css)} is not a valid CSS selector`);
     }
   }
+  if (selector.locator) structural.push(locate(selector.locator, hidden));
   if (testId !== undefined) structural.push(withAttribute('data-testid', testId));
   if (id !== undefined && !maestro) structural.push(withAttribute('id', id));
 
@@ -177,7 +178,7 @@ function find(selector, search) {
   if (!hidden) found = found.filter(maestro ? isOnScreen : isShown);
   found = found.filter((element) => fitsState(element, hidden ? { ...selector, width: undefined, height: undefined } : selector));
   const { text, contains, id, testId, css, role, name } = selector;
-  const unnamed = [text, contains, id, testId, css, role, name].every((key) => key === undefined);
+  const unnamed = [text, contains, id, testId, css, role, name, selector.locator].every((key) => key === undefined);
   const holdsOthers = selector.containsChild || selector.containsDescendants?.length || selector.width || selector.height;
   if ((maestro || unnamed) && !(unnamed && holdsOthers)) found = deepest(found);
   found = keepRelated(found, selector, search);
@@ -209,7 +210,9 @@ function resolve({ selector, ref, maestro, hidden = false }) {
 }
 
 /** The matches that an action must choose between: one, unless the selector is ambiguous. @param {Element[]} found @param {Query} query */
-function contenders(found, { maestro, selector }) {
+function contenders(found, { maestro, selector, ref }) {
+  // A locator is strict: a hidden twin makes it ambiguous too.
+  if (selector.locator && ref === undefined && found.length && Object.keys(selector).length === 1) return locate(selector.locator);
   // Libraries repeat a label, transparent and hidden from assistive technology, to reserve its space.
   const isDecoy = (/** @type {Element} */ element) =>
     element.closest('[aria-hidden=true]') && lineage(element).some((outer) => engineOf(outer).style(outer, 'opacity') === '0');

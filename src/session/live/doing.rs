@@ -252,7 +252,8 @@ impl Doing<'_> {
         // The first is the select's value, and the rest its chosen labels.
         let values = page.facts(&found, None).await.map(|facts| facts.values).unwrap_or_default();
         let label = values.get(1).unwrap_or(option).clone();
-        let select = flow::SelectOption { target: aim.selector, option: Some(label), option_value: None };
+        let select =
+            flow::SelectOption { target: aim.selector, option: Some(label), option_value: None, option_or_value: None };
         self.did("selectOption", found, [Command::SelectOption(select).to_string()]);
         Ok(())
     }

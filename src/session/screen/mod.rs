@@ -6,6 +6,7 @@ mod checks;
 mod dialogs;
 mod gestures;
 mod images;
+mod locators;
 mod output;
 mod recording;
 
@@ -190,6 +191,12 @@ impl Screen {
             Command::ClearState(app) => self.clear_state(app.app_id.as_deref(), call).await?,
             Command::OpenLink(open) => self.open_link(&open.link, call).await?,
             Command::Back => self.page().await?.traverse(-1).await?,
+            Command::Forward => self.page().await?.traverse(1).await?,
+            Command::Reload => self.page().await?.traverse(0).await?,
+            Command::Fill(fill) => self.fill(fill, call).await?,
+            Command::Focus(target) => self.focus(target, call).await?,
+            Command::AssertThat(claim) => self.assert_that(claim, call).await?,
+            Command::Wait(pause) => tokio::time::sleep(pause.ms).await,
             Command::PressKey(press) => match &press.key {
                 Key::Chord(chord) => self.page().await?.press(chord, wait).await?,
                 Key::Back => self.page().await?.traverse(-1).await?,
@@ -205,7 +212,8 @@ impl Screen {
             }
             Command::SelectOption(select) => {
                 let label = select.option.clone().map(Choice::Label);
-                let choices: Vec<_> = label.into_iter().chain(select.option_value.clone().map(Choice::Value)).collect();
+                let value = select.option_value.clone().map(Choice::Value);
+                let choices = Vec::from_iter(label.or(value).or(select.option_or_value.clone().map(Choice::Either)));
                 let query = self.query(&select.target, call);
                 self.acted_on = Some(self.page().await?.choose(&query, &choices, wait).await?);
             }
@@ -303,7 +311,13 @@ fn is_action(command: &Command) -> bool {
     use Command::*;
     !matches!(
         command,
-        AssertVisible(_) | AssertNotVisible(_) | ExtendedWaitUntil(_) | AssertUrl(_) | CopyText(_) | TakeScreenshot(_)
+        AssertThat(_)
+            | AssertVisible(_)
+            | AssertNotVisible(_)
+            | ExtendedWaitUntil(_)
+            | AssertUrl(_)
+            | CopyText(_)
+            | TakeScreenshot(_)
     )
 }
 
