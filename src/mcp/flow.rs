@@ -110,7 +110,7 @@ impl Call<'_> {
         self.workspace.variables_for(config, self.arguments.text("envSet")?.as_deref(), overrides).await
     }
 
-    fn load(&self) -> Result<Loaded, ToolError> {
+    pub(super) fn load(&self) -> Result<Loaded, ToolError> {
         let either = self.arguments.yaml("flow")?;
         let is_path = |text: &String| {
             !text.contains('\n') && (text.ends_with(".yaml") || text.ends_with(".yml")) && !text.contains(": ")
