@@ -2,11 +2,13 @@
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
 use sha2::{Digest, Sha256};
 
 const PAYLOADS: [&str; 5] = ["servo", "lightpanda", "runtime", "fonts", "notices"];
+const MODEL: &str = "privacy-filter.pack";
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
@@ -42,7 +44,56 @@ fn embed() -> Result<(), Box<dyn Error>> {
         }
     }
     println!("cargo::rustc-env=AIRSTEP_PAYLOADS={}", checked.display());
+    link_model(&packed)
+}
+
+/// The assembler and the linker take the model in seconds, where rustc needs a minute and 11 GB.
+fn link_model(packed: &Path) -> Result<(), Box<dyn Error>> {
+    let manifest: toml::Value = toml::from_slice(&read(&packed.join("model.toml"))?)?;
+    let mut content = String::new();
+    // `scripts/fetch-engines.sh --no-model` lists no file.
+    if text(&manifest, &["files", MODEL]).is_some() {
+        println!("cargo::rerun-if-changed={}", packed.join(MODEL).display());
+        let pin: toml::Value = toml::from_slice(&read(Path::new("engines/model.toml"))?)?;
+        // This script is not optimised, and would take far longer over it.
+        if run(Command::new("sha256sum").arg(MODEL).current_dir(packed))?.get(..64) != text(&pin, &["pack_sha256"]) {
+            return Err(format!("{MODEL} in {} is not the one that engines/model.toml pins", packed.display()).into());
+        }
+        content = format!(".incbin \"{MODEL}\"");
+    }
+    let source = PathBuf::from(env::var("OUT_DIR")?).join("model.s");
+    let lines = [
+        ".section .note.GNU-stack, \"\"",
+        ".section .airstep_model, \"a\"",
+        ".globl airstep_model, airstep_model_length",
+        ".hidden airstep_model, airstep_model_length",
+        ".balign 8",
+        "airstep_model_length: .quad 1f - airstep_model",
+        ".balign 4096",
+        "airstep_model:",
+        &content,
+        "1:\n",
+    ];
+    fs::write(&source, lines.join("\n"))?;
+    let object = source.with_extension("o");
+    run(Command::new(env::var("CC").unwrap_or("cc".into()))
+        .arg("-c")
+        .arg(source)
+        .arg("-o")
+        .arg(&object)
+        .current_dir(packed))?;
+    println!("cargo::rustc-link-arg={}", object.display());
     Ok(())
+}
+
+fn run(command: &mut Command) -> Result<String, Box<dyn Error>> {
+    let output = command.output()?;
+    if !output.status.success() {
+        return Err(
+            format!("{command:?} failed: {}", String::from_utf8_lossy(&output.stderr).replace('\n', " ")).into()
+        );
+    }
+    Ok(String::from_utf8(output.stdout)?)
 }
 
 fn build_cache() -> Option<PathBuf> {

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Builds dist/airstep: one static file with the engines inside, beside its checksum and bill of materials.
-# Options go to scripts/fetch-engines.sh.
+# Builds dist/airstep: one static file with the engines and the masking model inside, beside its checksum and bill of
+# materials. Options, such as --no-model, go to scripts/fetch-engines.sh.
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
-max_bytes=130000000
+max_bytes=1000000000
+[[ " $* " != *" --no-model "* ]] || max_bytes=130000000
 
 scripts/fetch-engines.sh "$@"
 

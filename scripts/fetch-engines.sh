@@ -4,6 +4,7 @@
 #
 #   --quick       build Servo at opt-level 1, unless the cache holds an optimised build
 #   --keep-servo  pack the Servo helper that the cache holds, without building it
+#   --no-model    leave the masking model out
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -97,7 +98,7 @@ pack_fonts() {
 
 pack_servo() {
   begin servo
-  [ "${1:-}" = --keep-servo ] || scripts/build-servo.sh "$@" >/dev/null
+  [ -n "$keep_servo" ] || scripts/build-servo.sh "${servo_options[@]}" >/dev/null
   cp "$servo" "$stage/servo/"
   pack servo "$(sed -n 's/^servo = { version = "=\([^"]*\)".*/\1/p' engines/servo/Cargo.toml)"
 }
@@ -123,6 +124,36 @@ pack_runtime() {
   pack runtime "$(getconf GNU_LIBC_VERSION)"
 }
 
+# convert_model PACK makes the pack from the pinned weights, with airstep's converter built by itself.
+convert_model() {
+  local file url
+  url=${HF_ENDPOINT:-$(pin model '' hub)}/$(pin model '' name)/resolve/$(pin model '' revision)
+  mkdir -p "$downloads/model"
+  for file in config.json tokenizer.json model.safetensors; do
+    download "model/$file" "$(pin model files "$file")" curl --fail --silent --show-error --location --retry 3 \
+      --remote-name "$url/$file"
+  done
+  cargo run --locked --quiet --release --manifest-path engines/model-packer/Cargo.toml \
+    --target-dir "$build_cache/packer-target" -- "$downloads/model" "$1.new"
+  [ "$(sha256 "$1.new")" = "$(pin model '' pack_sha256)" ] ||
+    fail "the pack has the SHA-256 $(sha256 "$1.new"); if you changed the converter, put that in engines/model.toml"
+  mv "$1.new" "$1"
+}
+
+# The pack is not archived: airstep maps it where it lies in the file.
+pack_model() {
+  say model
+  local pack=$packed/privacy-filter.pack manifest='[files]' name revision expected
+  if [ -z "$no_model" ]; then
+    name=$(pin model '' name) revision=$(pin model '' revision) expected=$(pin model '' pack_sha256)
+    if [ ! -f "$pack" ] || [ "$(sha256 "$pack")" != "$expected" ]; then convert_model "$pack"; fi
+    manifest+=$(printf '\n"%s" = "%s"' "${pack##*/}" "$expected")
+    component model "$name" "$revision" "$(pin model '' license)" "$(pin model '' hub)/$name/tree/$revision" \
+      "pkg:huggingface/$name@$revision"
+  fi
+  cmp -s "$packed/model.toml" - <<<"$manifest" || echo "$manifest" >"$packed/model.toml"
+}
+
 pack_notices() {
   begin notices
   install_node_modules
@@ -130,12 +161,17 @@ pack_notices() {
   pack notices 1
 }
 
-case ${1:-} in
-  '' | --quick | --keep-servo) ;;
-  *) fail "unknown option $1; use --quick or --keep-servo" ;;
-esac
+servo_options=() keep_servo='' no_model=''
+for option; do
+  case $option in
+    --quick) servo_options=(--quick) ;;
+    --keep-servo) keep_servo=1 ;;
+    --no-model) no_model=1 ;;
+    *) fail "unknown option $option; use --quick, --keep-servo or --no-model" ;;
+  esac
+done
 python3 -m pip --version &>/dev/null || install_packages python3-pip
-install_packages fontconfig unzip zstd
+install_packages curl fontconfig unzip zstd
 # A download needs package lists, which a fresh container lacks.
 apt-cache show fonts-wqy-microhei &>/dev/null || apt-get update -qq
 
@@ -145,7 +181,8 @@ flock 8
 : >"$stage/components.tsv"
 pack_lightpanda
 pack_fonts
-pack_servo "$@"
+pack_servo
 pack_runtime
+pack_model
 pack_notices
 du -h "$packed"/*.tar.zst

@@ -28,8 +28,12 @@ const TITLES = {
   servo: "The Servo helper: a separate program. Patched crates are changed by engines/servo/patches in airstep's source",
   runtime: "The loader and libraries that the engines link to, unchanged",
   fonts: "Fonts",
+  model: "The masking model, changed by airstep: its weights are quantised",
   airstep: "airstep itself, which also links glibc and libgcc (above) and Rust's standard library statically",
 };
+
+/** @type {Record<string, string>} */
+const TYPES = { fonts: "data", lightpanda: "application", model: "machine-learning-model" };
 
 const [table, packed, output] = process.argv.slice(2);
 const read = (/** @type {string} */ path) => readFileSync(path, "utf8");
@@ -81,8 +85,9 @@ function packedComponents() {
 
 /** @param {Component[]} components */
 function list(components) {
-  const sections = Object.entries(TITLES).map(([part, title]) => {
+  const sections = Object.entries(TITLES).flatMap(([part, title]) => {
     const own = components.filter((component) => component.part === part);
+    if (own.length === 0) return [];
     return `${title}\n${own.map((one) => `  ${one.name} ${one.version}  ${one.license}  ${one.source}\n`).join("")}`;
   });
   return sections.join("\n");
@@ -112,7 +117,7 @@ function billOfMaterials(components) {
   const field = (/** @type {string} */ path, /** @type {string} */ key) =>
     read(path).match(new RegExp(`^${key} = "(.*)"$`, "m"))?.[1];
   const describe = (/** @type {Component} */ { part, name, version, license, source, purl }) => ({
-    type: part === "fonts" ? "data" : part === "lightpanda" ? "application" : "library",
+    type: TYPES[part] ?? "library",
     "bom-ref": `${part}/${purl}`,
     name,
     version,
@@ -121,7 +126,7 @@ function billOfMaterials(components) {
     externalReferences: [{ type: "source-distribution", url: source.split(" ")[0] }],
     properties: [{ name: "airstep:part", value: part }],
   });
-  const files = ["servo", "lightpanda", "runtime", "fonts"].flatMap((part) =>
+  const files = ["servo", "lightpanda", "runtime", "fonts", "model"].flatMap((part) =>
     [...read(join(packed, `${part}.toml`)).matchAll(/^"(.*)" = "(.*)"$/gm)].map(([, name, content]) => ({
       type: "file",
       name,

@@ -12,7 +12,8 @@ use crate::engine::Browsers;
 use crate::engine::host::{self, Found, HostError, Launch, Located};
 use crate::flow::{Flow, Loader};
 use crate::guard::Network;
-use crate::payload::{self, PayloadError, places};
+use crate::payload::{self, PayloadError, model, places};
+use crate::privacy::{self, Masker};
 use crate::session::event::Status;
 use crate::session::{Options, Session};
 
@@ -24,7 +25,7 @@ const STEPS: &str =
 #[derive(clap::Args)]
 pub struct Args {}
 
-/// Exits 1 if an engine that is here does not work, or if none is here.
+/// Exits 1 if an engine or a model that is here does not work, or if no engine is here.
 pub async fn run(_args: Args) -> super::Outcome {
     let network = Network::from_env()?;
     describe_host(&network);
@@ -54,7 +55,26 @@ pub async fn run(_args: Args) -> super::Outcome {
             }
         }
     }
+    match try_model().await {
+        Ok(verdict) => line("model", &verdict),
+        Err(error) => {
+            broken += 1;
+            line("model", &format!("FAILED: {error}"));
+        }
+    }
     Ok(if working > 0 && broken == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+async fn try_model() -> Result<String, Box<dyn Error + Send + Sync>> {
+    let Some(found) = model::find() else { return Ok("absent: masking needs `airstep privacy install`".into()) };
+    let started = Instant::now();
+    // No pattern rule finds a name.
+    let masked = Masker::new(Default::default()).mask("Please refund Marta Oyelaran today.").await?;
+    if masked.contains("Marta") {
+        return Err(format!("the model {found} did not find a name").into());
+    }
+    let vectors = privacy::source::instruction_set();
+    Ok(format!("ok: loaded and masked a name in {} ms\n{found} ({vectors} kernel)", started.elapsed().as_millis()))
 }
 
 fn line(topic: impl std::fmt::Display, text: &str) {

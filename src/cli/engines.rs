@@ -8,7 +8,10 @@ use serde::Serialize;
 use super::Outcome;
 use crate::config::{EngineChoice, EngineKind};
 use crate::engine::host::{self, Found, HostError, Origin};
-use crate::payload::{self, Name, Payload, PayloadError};
+use crate::payload::{self, Name, Payload, PayloadError, model};
+use crate::privacy;
+
+const MODEL: &str = "model";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,7 +31,7 @@ enum Command {
     Install,
     /// Hash the payloads inside this file and in the cache; exit 1 on a mismatch
     Verify,
-    /// Write the engines to a folder, for use through RUNNER_SERVO_PATH and RUNNER_LIGHTPANDA_PATH
+    /// Write the engines and the model to a folder, and print the variables that select them
     Export { dir: PathBuf },
     /// Remove the unpacked payloads that no run is using
     Clean,
@@ -87,6 +90,31 @@ impl Status {
         }
     }
 
+    fn of_model() -> Self {
+        let base = Self { name: MODEL.into(), ..Self::default() };
+        let Some(found) = model::find() else {
+            return Self { problem: Some(model::ModelError::Missing.to_string()), ..base };
+        };
+        let path = found.path().map(Path::to_owned);
+        if let Some(Err(cause)) = path.as_ref().map(std::fs::metadata) {
+            return Self { problem: Some(model::ModelError::Unusable(found, cause).to_string()), ..base };
+        }
+        let base = Self { available: true, path, ..base };
+        match found {
+            model::Found::Embedded => {
+                let pin = model::pin();
+                Self {
+                    origin: Some(Origin::Embedded),
+                    version: Some(pin.revision),
+                    sha256: Some(pin.pack_sha256),
+                    ..base
+                }
+            }
+            model::Found::Installed(_) => Self { origin: Some(Origin::Installed), ..base },
+            _ => Self { origin: Some(Origin::Override), ..base },
+        }
+    }
+
     fn print(&self) {
         let origin = self.origin.filter(|_| self.available).map_or("unavailable".into(), |origin| origin.to_string());
         let version = self.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
@@ -94,6 +122,7 @@ impl Status {
         let place = match (&self.problem, &self.path, self.origin) {
             (Some(problem), ..) => problem.clone(),
             (_, Some(path), _) => path.display().to_string(),
+            _ if self.name == MODEL => "read in place; checked on first use".into(),
             (.., Some(Origin::Downloaded)) => "not in the cache; downloaded on first use".into(),
             _ => "not in the cache; unpacked on first use".into(),
         };
@@ -117,6 +146,7 @@ fn status(json: bool) -> Outcome {
     for name in [Name::Runtime, Name::Fonts] {
         statuses.extend(Payload::get(name)?.map(|payload| Status::of(name, &Ok(Found::Payload(payload)))));
     }
+    statuses.push(Status::of_model());
     if json {
         println!("{}", serde_json::to_string_pretty(&statuses)?);
     } else {
@@ -166,13 +196,23 @@ fn verify() -> Outcome {
             }
         }
     }
+    if let Some(found) = model::find() {
+        match privacy::source::verify(&found) {
+            Ok(()) => println!("{MODEL:<11} ok       {found}"),
+            Err(error) => {
+                println!("{MODEL:<11} DAMAGED  {error}");
+                code = ExitCode::FAILURE;
+            }
+        }
+    }
     Ok(code)
 }
 
 async fn export(folder: &Path) -> Outcome {
     let folder = std::path::absolute(folder)?;
+    let cannot_export = |error| format!("cannot export to {}: {error}", folder.display());
     for entry in payload::install(payloads()?).await? {
-        entry.export(&folder).map_err(|error| format!("cannot export to {}: {error}", folder.display()))?;
+        entry.export(&folder).map_err(cannot_export)?;
         let path = folder.join(entry.payload.name.top());
         let setting = |kind| format!("{}={}", host::path_variable(kind), shell_words::quote(&path.to_string_lossy()));
         match entry.payload.name {
@@ -180,6 +220,11 @@ async fn export(folder: &Path) -> Outcome {
             Name::Lightpanda => println!("{}", setting(EngineKind::Light)),
             Name::Runtime | Name::Fonts => println!("# keep {} beside the engines", path.display()),
         }
+    }
+    if !model::embedded().is_empty() {
+        privacy::source::verify(&model::Found::Embedded)?;
+        let pack = model::export(&folder).map_err(cannot_export)?;
+        println!("{}={}", model::PATH_VARIABLE, shell_words::quote(&pack.to_string_lossy()));
     }
     Ok(ExitCode::SUCCESS)
 }

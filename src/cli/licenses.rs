@@ -35,12 +35,20 @@ pub async fn run(args: Args) -> super::Outcome {
 }
 
 fn without_payloads() -> String {
-    let pin = payload::lightpanda_pin();
+    let (pin, model) = (payload::lightpanda_pin(), payload::model::pin());
     format!(
         "This build has no engine inside. On first need it downloads, and runs as a separate program:\n  \
          Lightpanda {}  {}  {}\n\n\
+         `airstep privacy install` downloads the masking model:\n  \
+         {name} {}  {}  {}/{name}\n\n\
          Its Rust crates are those of the Cargo.lock it was built from, with their source on crates.io.\n\
          `cargo tree --edges normal --format '{{p}} {{l}}'` lists their licences.\n",
-        pin.version, pin.license, pin.source
+        pin.version,
+        pin.license,
+        pin.source,
+        model.revision,
+        model.license,
+        model.hub,
+        name = model.name
     )
 }

@@ -1,16 +1,20 @@
 //! The private values of one conversation, and their pseudonyms.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::patterns;
 use super::plain::Plain;
 use super::pseudonym::{self, Kind, Pseudonym};
-use super::spans::{Span, Taken, whole_words};
+use super::spans::{Span, Taken, whole_words, without_overshoot};
 use crate::secrets::Secrets;
+
+/// A new value may cut another span, and what is left of that is a new value in turn.
+const MAX_PASSES: usize = 4;
 
 /// A conversation's pseudonyms, to store with it. It holds personal data, though no declared secret.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -67,12 +71,14 @@ pub struct Conversation {
     values: BTreeMap<Pseudonym, Option<String>>,
     pseudonyms: HashMap<String, Pseudonym>,
     last_numbers: HashMap<Kind, u32>,
+    /// Hashes of what masking gave. A rule could take a pseudonym and its neighbours for a new value.
+    results: HashSet<[u8; 32]>,
 }
 
 impl Conversation {
     pub fn new(declared: Secrets, saved: Pseudonyms) -> Self {
-        let (kinds, values, pseudonyms, last_numbers) = Default::default();
-        let mut conversation = Self { declared, known: Secrets::default(), kinds, values, pseudonyms, last_numbers };
+        let (known, kinds, values, pseudonyms, last_numbers, results) = Default::default();
+        let mut conversation = Self { declared, known, kinds, values, pseudonyms, last_numbers, results };
         for (name, value) in saved.values {
             let Some((_, pseudonym)) = pseudonym::find(&name).next() else { continue };
             if let Some(value) = &value {
@@ -93,10 +99,12 @@ impl Conversation {
 
     /// The private spans of each text, in order. A value found in any is found in all.
     pub fn spans(&mut self, texts: &[Text]) -> Vec<Vec<Span>> {
-        let mut spans: Vec<_> = texts.iter().map(|text| self.find(text)).collect();
-        if self.learn_all(texts, &spans) {
+        let mut spans = Vec::new();
+        for _ in 0..MAX_PASSES {
             spans = texts.iter().map(|text| self.find(text)).collect();
-            self.learn_all(texts, &spans);
+            if !self.learn_all(texts, &spans) {
+                break;
+            }
         }
         spans
     }
@@ -114,7 +122,9 @@ impl Conversation {
                 _ = write!(masked, "{}{}", &text.original[copied..range.start], self.name(text.value(&range), kind));
                 copied = range.end;
             }
-            masked + &text.original[copied..]
+            masked += &text.original[copied..];
+            self.results.insert(Sha256::digest(&masked).into());
+            masked
         });
         masked.collect()
     }
@@ -138,7 +148,8 @@ impl Conversation {
         for range in self.declared.find(&text.original) {
             taken.add_exact(Span { range, kind: Kind::Secret });
         }
-        for Span { range, kind } in patterns::find(&text.plain.text) {
+        let is_masked = self.results.contains(&Sha256::digest(&text.original)[..]);
+        for Span { range, kind } in if is_masked { Vec::new() } else { patterns::find(&text.plain.text) } {
             taken.add_exact(Span { range: text.plain.to_original(range), kind });
         }
         taken.protect_notation();
@@ -147,8 +158,8 @@ impl Conversation {
             let range = text.words(text.plain.to_plain(&found));
             taken.add_exact(Span { range, kind: kind.copied().unwrap_or(Kind::Other) });
         }
-        for Span { range, kind } in &text.guesses {
-            taken.add(Span { range: text.words(range.clone()), kind: *kind });
+        for guess in &text.guesses {
+            taken.add(Span { range: text.words(without_overshoot(&text.plain.text, guess)), kind: guess.kind });
         }
         taken.spans.sort_by_key(|span| span.range.start);
         taken.spans
@@ -166,15 +177,18 @@ impl Conversation {
     fn learn(&mut self, value: &str, kind: Kind) {
         // Initials and small numbers, such as a house's, are private only where they stand.
         let is_slight = if value.contains(char::is_alphabetic) { value.len() < 3 } else { value.len() < 5 };
+        // One word that the model took for a phone, a date or the like is a slip, which must not spread.
+        let is_word = value.chars().all(char::is_alphabetic);
+        let is_slip = is_word && !matches!(kind, Kind::Person | Kind::Secret | Kind::Address);
         let key = value.replace('+', " ").to_lowercase();
-        if is_slight || (self.kinds.contains_key(&key) && self.pseudonyms.contains_key(value)) {
+        if is_slight || is_slip || (self.kinds.contains_key(&key) && self.pseudonyms.contains_key(value)) {
             return;
         }
         self.kinds.entry(key).or_insert(kind);
         // Styles change a text's case. One word in lower case, such as `mark`, is too likely to be another word.
         self.known.add(value);
         self.known.add(&value.to_uppercase());
-        if !value.chars().all(char::is_alphabetic) {
+        if !is_word {
             self.known.add(&value.to_lowercase());
         }
     }

@@ -1,5 +1,6 @@
 //! Rules for what has a fixed form, and so must never depend on the model.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -39,7 +40,11 @@ const RULES: [Rule; 13] = [
     (Kind::Account, r"\b[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]{4}){2,7}(?: ?[0-9]{1,3})?\b", is_iban),
     (Kind::Account, r"\b(?:[2-6][0-9]{3}(?:[ -]?[0-9]{4}){3}|3[47][0-9]{2}[ -]?[0-9]{6}[ -]?[0-9]{5})\b", is_card),
     (Kind::Account, r"\b[0-9]{3}-[0-9]{2}-[0-9]{4}\b", always),
-    (Kind::Phone, r"\B\+[1-9](?:[ \u{a0}.-]?\(?[0-9]\)?){7,14}\b|tel:([0-9().-]{7,})", is_not_an_amount),
+    (
+        Kind::Phone,
+        r"(?:^|[^[:alnum:]])(\+[1-9](?:[ \u{a0}.-]?\(?[0-9]\)?){7,14})\b|tel:([0-9().-]{7,})",
+        is_not_an_amount,
+    ),
     (
         Kind::Phone,
         r"(?:\b[178][ -]?)?(?:\([0-9]{3}\) ?[0-9]{3}[ -]|\b[0-9]{3}[.-][0-9]{3}[.-])(?:[0-9]{4}|[0-9]{2}[ -][0-9]{2})\b|\b8 [0-9]{3} [0-9]{3}[ -][0-9]{2}[ -][0-9]{2}\b",
@@ -48,16 +53,20 @@ const RULES: [Rule; 13] = [
 ];
 
 static COMPILED: LazyLock<[Regex; RULES.len()]> = LazyLock::new(|| {
-    let ascii = |pattern: &str| pattern.replace(r"\b", r"(?-u:\b)").replace(r"\B", r"(?-u:\B)");
+    let ascii = |pattern: &str| pattern.replace(r"\b", r"(?-u:\b)");
     RULES.map(|(_, pattern, _)| Regex::new(&ascii(pattern)).expect("the pattern is valid"))
 });
 
 pub fn find(text: &str) -> Vec<Span> {
+    // Where two rules start at one place, the earlier knows better where the value ends.
+    let mut starts = HashSet::new();
     let mut spans = Vec::new();
     for ((kind, _, holds), pattern) in RULES.iter().zip(&*COMPILED) {
         let found = pattern.captures_iter(text).filter_map(|groups| groups.iter().flatten().last());
         spans.extend(
-            found.filter(|found| holds(found.as_str())).map(|found| Span { range: found.range(), kind: *kind }),
+            found
+                .filter(|found| holds(found.as_str()) && starts.insert(found.start()))
+                .map(|found| Span { range: found.range(), kind: *kind }),
         );
     }
     spans

@@ -121,3 +121,18 @@ pub fn whole_words(text: &str, range: Range<usize>) -> Range<usize> {
     start - growth(inside.chars().next(), &mut text[..start].chars().rev())
         ..end + growth(inside.chars().next_back(), &mut text[end..].chars())
 }
+
+/// The model often takes the word after an e-mail address for a part of it.
+pub fn without_overshoot(text: &str, Span { range, kind }: &Span) -> Range<usize> {
+    let guess = text.get(range.clone()).filter(|_| *kind == Kind::Email).unwrap_or_default();
+    let has_domain = |address: &str| {
+        address
+            .rsplit(' ')
+            .next()
+            .is_some_and(|last| last.split_once('@').is_some_and(|(_, domain)| domain.contains('.')))
+    };
+    match guess.rsplit_once(' ') {
+        Some((address, word)) if has_domain(address) && !word.contains('@') => range.start..range.start + address.len(),
+        _ => range.clone(),
+    }
+}

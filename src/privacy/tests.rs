@@ -50,6 +50,13 @@ fn a_snapshot_keeps_its_notation_however_much_the_model_takes() {
 }
 
 #[test]
+fn the_word_after_an_address_is_not_part_of_it() {
+    let mut text = Text::new("", "Bo a@b.org Active");
+    text.guesses.push(Span { range: 0..17, kind: Kind::Email });
+    assert_eq!(masker().conversation().mask(&[text]), ["PII_EMAIL_1 PII_EMAIL_2 Active"]);
+}
+
+#[test]
 fn escaped_and_encoded_spellings_are_masked_and_come_back_right() {
     let masker = masker();
     assert_eq!(mask(&masker, r#"text "«Ann \"Nan\" Lee»\nx@y.org""#), r#"text "PII_PERSON_1\nPII_EMAIL_1""#);
