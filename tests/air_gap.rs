@@ -15,8 +15,11 @@ use serde_json::json;
 use support::*;
 use tempfile::TempDir;
 
-/// A root folder that holds only a copy of dist/airstep and examples/.
-struct EmptyRoot(TempDir);
+/// A root folder that holds only examples/ and, while it runs, dist/airstep.
+struct EmptyRoot {
+    folder: TempDir,
+    dist: PathBuf,
+}
 
 impl EmptyRoot {
     fn new() -> Option<Self> {
@@ -26,18 +29,17 @@ impl EmptyRoot {
             skip("making namespaces needs root");
             return None;
         }
-        let root = Self(tempfile::tempdir().unwrap());
+        let root = Self { folder: tempfile::tempdir().unwrap(), dist };
         for (folder, mode) in [("", 0o755), ("proc", 0o755), ("dev", 0o755), ("tmp", 0o1777)] {
             fs::create_dir_all(root.path(folder)).unwrap();
             fs::set_permissions(root.path(folder), Permissions::from_mode(mode)).unwrap();
         }
-        run(Command::new("cp").arg(dist).arg(root.path("airstep"))).exits(0);
         run(Command::new("cp").arg("-r").args([repo("examples"), root.path("")])).exits(0);
         Some(root)
     }
 
     fn path(&self, path: &str) -> PathBuf {
-        self.0.path().join(path)
+        self.folder.path().join(path)
     }
 
     fn write(&self, path: &str, content: &str) {
@@ -51,7 +53,7 @@ impl EmptyRoot {
         command
             .args(["--mount", "--net", "--pid", "--fork", "/bin/sh"])
             .args([repo("tests/air_gap/enter.sh"), self.path("")]);
-        command.args([options, "/airstep"]).args(args).env_clear();
+        command.arg(options).arg(&self.dist).args(args).env_clear();
         command
     }
 
@@ -130,6 +132,19 @@ fn a_full_disk_is_a_clear_error_and_leaves_nothing_half_written() {
     run(&mut root.examples("size=60m", "servo")).exits(2).says("No space left").says("RUNNER_CACHE_DIR");
     let cache = fs::read_to_string(root.path("cache-listing")).unwrap();
     assert!(cache.contains("runtime-") && !cache.contains("servo") && !cache.contains("unfinished"), "{cache}");
+}
+
+#[test]
+fn masking_needs_no_room_on_disk_and_no_place_to_write_or_run_from() {
+    let Some(root) = EmptyRoot::new() else { return };
+    root.write("text", "Please refund Marta Oyelaran.");
+    for options in ["size=1m,noexec", "ro"] {
+        let mut command = root.command(options, &["privacy", "mask"]);
+        assert_eq!(
+            run(command.stdin(fs::File::open(root.path("text")).unwrap())).exits(0).stdout,
+            "Please refund PII_PERSON_1."
+        );
+    }
 }
 
 #[test]
@@ -214,7 +229,7 @@ fn run_traced(root: &EmptyRoot, args: &[&Path]) -> Run {
 fn flows_and_the_official_mcp_client_work_with_no_dns_query_and_no_outside_connection() {
     let Some(root) = EmptyRoot::new() else { return };
     let node = PathBuf::from(run(Command::new("node").args(["-p", "process.execPath"])).stdout.trim());
-    let (airstep, examples) = (root.path("airstep"), root.path("examples"));
+    let (airstep, examples) = (root.dist.clone(), root.path("examples"));
     for engine in ["light", "servo"].map(Path::new) {
         run_traced(&root, &[&airstep, "test".as_ref(), &examples, "--engine".as_ref(), engine]).exits(0);
         let client = repo("tests/air_gap/sign-in.mjs");

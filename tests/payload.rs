@@ -67,6 +67,7 @@ fn payloads_in(cache: &Path) -> Vec<String> {
 fn only_what_a_run_needs_is_unpacked_and_only_once() {
     let Some(packed) = Packed::new() else { return };
     assert_eq!(packed.status("light")["origin"], "embedded");
+    assert_eq!(packed.status("model")["origin"], "embedded");
     assert!(!packed.cache().exists());
 
     run(&mut packed.example("light")).exits(0);
@@ -144,7 +145,7 @@ fn an_engine_in_a_cache_that_others_can_write_to_runs_from_checked_memory() {
     let Some(packed) = Packed::new() else { return };
     fs::create_dir(packed.cache()).unwrap();
     fs::set_permissions(packed.cache(), Permissions::from_mode(0o777)).unwrap();
-    packed.run(&["doctor"]).exits(0).says("from memory");
+    packed.run(&["doctor"]).exits(0).says("from memory").says("masked a name");
 }
 
 #[test]
@@ -155,20 +156,25 @@ fn a_corrupt_payload_is_one_clear_error_and_writes_nothing() {
     let copy = packed.folder.path().join("airstep");
     // Another process writes it, or a child that this one forks meanwhile would keep it busy.
     run(Command::new("cp").args([&packed.program, &copy])).exits(0);
-    let sample = regex::bytes::Regex::new(&format!(
-        "(?-u){}",
-        archive[1000..1032].iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>()
-    ));
-    let offset = sample.unwrap().find(&fs::read(&copy).unwrap()).unwrap().start();
-    run(Command::new("dd")
-        .args(["if=/dev/zero", "bs=1", "count=32", "conv=notrunc"])
-        .args([format!("seek={offset}"), format!("of={}", copy.display())]))
-    .exits(0);
+    let overwrite = |offset: u64| {
+        run(Command::new("dd")
+            .args(["if=/dev/zero", "bs=1", "count=32", "conv=notrunc"])
+            .args([format!("seek={offset}"), format!("of={}", copy.display())]))
+        .exits(0)
+    };
+    let sample: String = archive[1000..1032].iter().map(|byte| format!("\\x{byte:02x}")).collect();
+    let bytes = airstep::privacy::pack::map(&File::open(&packed.program).unwrap()).unwrap();
+    overwrite(
+        regex::bytes::Regex::new(&format!("(?-u){sample}")).unwrap().find((*bytes).as_ref()).unwrap().start() as u64
+    );
+    // The model is most of the file.
+    overwrite(fs::metadata(&copy).unwrap().len() / 2);
     packed.program = copy;
 
     run(&mut packed.example("light")).exits(2).says("lightpanda inside this airstep file is damaged");
     assert!(!payloads_in(&packed.cache()).contains(&"lightpanda".into()));
-    packed.run(&["engines", "verify"]).exits(1).says("DAMAGED");
+    packed.run(&["privacy", "mask"]).exits(2).says("model inside this airstep file cannot be used");
+    packed.run(&["engines", "verify"]).exits(1).says("lightpanda  DAMAGED").says("model       DAMAGED");
 }
 
 #[test]
@@ -186,6 +192,7 @@ fn exported_engines_beat_the_embedded_ones_which_stay_packed() {
         assert_eq!(report["flows"][0]["engine"], expected);
     }
     assert_eq!(names_in(&packed.cache()), [""; 0]);
+    run(packed.command(&["privacy", "status"]).envs(settings)).exits(0).says("out/privacy-filter.pack");
 }
 
 #[test]
@@ -193,7 +200,7 @@ fn licenses_and_the_bill_of_materials_cover_every_part() {
     let Some(packed) = Packed::new() else { return };
     let (list, bill) = (packed.run(&["licenses"]).exits(0), packed.run(&["licenses", "--sbom"]).exits(0).json());
     assert_eq!(bill["bomFormat"], "CycloneDX");
-    for name in ["Lightpanda", "servo", "glibc", "fonts-liberation2", "tokio"] {
+    for name in ["Lightpanda", "servo", "glibc", "fonts-liberation2", "openai/privacy-filter", "tokio"] {
         assert!(
             list.stdout.lines().any(|line| line.starts_with(&format!("  {name} ")) && line.contains("https://")),
             "{name}"
