@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The checks that are too long for CI: seeded kills and a soak of dist/airstep, the slow verdict runs, and a real model server.
 # Arguments select tests by name. AIRSTEP_TEST_SEED picks other moments to kill at.
+# AIRSTEP_TEST_PLAYWRIGHT names a checkout of microsoft/playwright, whose TodoMVC example is then imported.
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -17,4 +18,4 @@ for file in config.json tokenizer.json tokenizer_config.json model.safetensors; 
     "https://huggingface.co/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main/$file"
 done
 
-cargo test --locked --no-fail-fast --test ai --test long --test verdicts -- --ignored --nocapture --test-threads 1 "$@"
+cargo test --locked --no-fail-fast --test ai --test long --test verdicts --test convert -- --ignored --nocapture --test-threads 1 "$@"

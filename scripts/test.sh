@@ -36,6 +36,7 @@ say tools
 install_packages chromium-headless-shell fonts-liberation2 iproute2 libnss3-tools nats-server postgresql shellcheck strace ||
   echo "the tests that need them will be skipped" >&2
 install_node_modules
+(cd tests/convert/extester && install_node_modules)
 (cd tests/differential/libraries && install_node_modules && npm run --silent build)
 [ -n "${AIRSTEP_TEST_POSTGRES:-}" ] || start_postgres
 

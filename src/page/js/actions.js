@@ -177,7 +177,9 @@ commands.traverse = (/** @type {{ delta: number, budget: number }} */ { delta, b
     addEventListener('popstate', () => resolve(true), { once: true });
     nativeSetTimeout(() => resolve(false), budget);
     noteAction();
-    history.go(delta);
+    // On Lightpanda, `go(0)` loads the address of the frame that loaded last.
+    if (delta === 0) location.reload();
+    else history.go(delta);
   });
 
 commands.jump = (/** @type {{ url: string }} */ { url }) => {
