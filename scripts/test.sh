@@ -42,7 +42,7 @@ install_node_modules
 
 say linters
 cargo fmt --check
-rustfmt --check --edition 2024 engines/servo/src/main.rs
+rustfmt --check --edition 2024 engines/servo/src/main.rs engines/model-packer/main.rs
 ! command -v shellcheck >/dev/null || shellcheck --external-sources scripts/*.sh .ci/run
 npm run --silent lint
 npm run --silent types
