@@ -41,7 +41,7 @@ fn round_trip(is_chosen: impl Fn(&str) -> bool) -> Option<()> {
     let again = project.test(&[
         "again",
         "--engine",
-        any_engine()?,
+        engines_among(&["servo", "chromium"]).first()?,
         "-e",
         &format!("BASE={base}"),
         "--timeout",
@@ -74,14 +74,9 @@ fn a_sample_of_the_shared_flows_keeps_its_verdicts_there_and_back() {
 
 #[test]
 #[ignore = "slow; scripts/long.sh runs it"]
-fn shared_flows_from_a_to_f_keep_their_verdicts_there_and_back() {
-    round_trip(|name| name < "g");
-}
-
-#[test]
-#[ignore = "slow; scripts/long.sh runs it"]
-fn shared_flows_from_g_to_z_keep_their_verdicts_there_and_back() {
-    round_trip(|name| name >= "g");
+fn all_the_shared_flows_keep_their_verdicts_there_and_back() {
+    let chosen = regex::Regex::new(&std::env::var("AIRSTEP_TEST_FLOWS").unwrap_or_default()).unwrap();
+    round_trip(|name| chosen.is_match(name));
 }
 
 #[test]
@@ -140,7 +135,7 @@ fn exports_pass_and_fail_as_their_flows_do() {
         return;
     };
     type_check(&project, "exports", &["node"]);
-    let Some(engine) = any_engine() else { return };
+    let Some(&engine) = engines_among(&["servo", "chromium"]).first() else { return };
     let own = project.test(&["--engine", engine, "-e", &format!("BASE={}", server.url(""))]);
     assert_eq!(outcomes.len(), 5);
     for (name, failure) in outcomes {

@@ -148,6 +148,8 @@ fn what_is_not_translated_is_listed_with_its_line_and_fails_the_flow() {
         in_test("test.fail();"),
         in_test("await page.waitForEvent('popup');"),
         around("test.use({ storageState: 'absent.json' });"),
+        in_test("await context.newPage();"),
+        in_test("await new (class { @retry async go() {} })().go();"),
         around("startServer();"),
         around("test.beforeAll(async ({ browser }) => { await browser.newPage(); });"),
         "\nfor (const row of require('csv').read()) test(row, async () => {});".into(),
@@ -157,7 +159,7 @@ fn what_is_not_translated_is_listed_with_its_line_and_fails_the_flow() {
         project.write(&format!("specs/{at}.spec.ts"), format!("{START}{spec}"));
     }
     let mut import =
-        project.run(&["import", "playwright", "specs", "--out", "flows"]).exits(1).says("0 of 21 flows are whole");
+        project.run(&["import", "playwright", "specs", "--out", "flows"]).exits(1).says("0 of 23 flows are whole");
     for at in 0..specs.len() {
         import = import.says(&format!("not translated: specs/{at}.spec.ts:3: "));
     }

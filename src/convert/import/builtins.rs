@@ -118,7 +118,19 @@ impl<'a> Interpreter<'a, '_> {
             ("request", _) => return self.send(rest, given),
             ("helper" | "ui", _) => return self.call_helper(root, rest, given),
             ("expect", "" | "soft") => Value::Expectation { subject: Rc::new(first), not: false },
-            ("console", _) | ("dotenv", "config") | ("testInfo", "setTimeout" | "slow") => Value::Undefined,
+            ("console", _)
+            | ("dotenv", "config")
+            | ("testInfo", "setTimeout" | "slow" | "attach" | "annotations.push") => Value::Undefined,
+            ("context", "newPage") => return self.first_page(),
+            ("mergeTests", "") => {
+                let of = |test: &Value<'a>| {
+                    if let Value::Test { fixtures, .. } = test { Ok(fixtures.to_vec()) } else { test.not("`test`") }
+                };
+                Value::Test {
+                    fixtures: Rc::new(given.0.iter().map(of).collect::<Attempt<Vec<_>>>()?.concat()),
+                    path: String::new(),
+                }
+            }
             ("require", "") => self.require(&first.text()?, self.place.0),
             ("defineConfig", "") => {
                 Value::object(given.0.iter().map(Value::fields).collect::<Attempt<Vec<_>>>()?.concat())
@@ -166,6 +178,7 @@ impl<'a> Interpreter<'a, '_> {
             ("slice", _) => Value::list(
                 items.get(position(first, 0)?..position(given.at(1), items.len())?).unwrap_or_default().to_vec(),
             ),
+            ("at", _) if first.number()? < -(items.len() as f64) => Value::Undefined,
             ("at", _) => items.get(position(first, 0)?).cloned().unwrap_or_default(),
             ("entries", _) => Value::list(
                 items
@@ -186,19 +199,28 @@ impl<'a> Interpreter<'a, '_> {
                 own.borrow_mut().extend_from_slice(given.0);
                 Value::Number(own.borrow().len() as f64)
             }
-            ("forEach" | "map" | "filter" | "find", _) => {
+            ("reverse", Value::List(own)) => {
+                own.borrow_mut().reverse();
+                list.clone()
+            }
+            ("forEach" | "map" | "filter" | "find" | "findIndex", _) => {
                 let mut results = Vec::new();
                 for (at, item) in items.iter().enumerate() {
                     let result =
                         self.call(&first, Arguments(&[item.clone(), Value::Number(at as f64), list.clone()]))?;
                     match name {
                         "find" if result.truth()? => return Ok(item.clone()),
+                        "findIndex" if result.truth()? => return Ok(Value::Number(at as f64)),
                         "filter" if result.truth()? => results.push(item.clone()),
                         "map" => results.push(result),
                         _ => {}
                     }
                 }
-                if matches!(name, "map" | "filter") { Value::list(results) } else { Value::Undefined }
+                match name {
+                    "map" | "filter" => Value::list(results),
+                    "findIndex" => Value::Number(-1.0),
+                    _ => Value::Undefined,
+                }
             }
             _ => return cannot(format!("`{name}` of a list has no counterpart")),
         })

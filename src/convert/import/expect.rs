@@ -50,6 +50,9 @@ impl<'a> Interpreter<'a, '_> {
                 Ok(())
             }
             (Value::Reading { .. }, _) => cannot("this checks what the page showed before an earlier step"),
+            (_, "toMatchObject") => {
+                self.assert_code(&of_members(&subject.code()?, &given.at(0).code().map(|_| given.at(0))?)?, not)
+            }
             _ => self.assert_code(&of_value(&subject.code()?, matcher, given)?, not),
         }
     }
@@ -201,4 +204,22 @@ fn of_value(actual: &str, matcher: &str, given: Arguments) -> Attempt<String> {
         }
         _ => return cannot(format!("`{matcher}` has no counterpart")),
     })
+}
+
+/// `toMatchObject`: an object may have more keys, but a list no more items.
+fn of_members(actual: &str, expected: &Value) -> Attempt<String> {
+    let (whole, members) = match expected {
+        Value::Object(object) => {
+            (format!("{actual} instanceof Object"), object.fields.borrow().clone().into_iter().collect::<Vec<_>>())
+        }
+        Value::List(_) => {
+            let items: Vec<_> =
+                expected.items()?.into_iter().enumerate().map(|(at, item)| (at.to_string(), item)).collect();
+            (format!("Array.isArray({actual}) && {actual}.length === {}", items.len()), items)
+        }
+        _ => return of_value(actual, "toEqual", Arguments(std::slice::from_ref(expected))),
+    };
+    let members =
+        members.into_iter().map(|(key, value)| of_members(&format!("{actual}[{}]", Value::Text(key).code()?), &value));
+    Ok([Ok(whole)].into_iter().chain(members).collect::<Attempt<Vec<_>>>()?.join(" && "))
 }

@@ -162,6 +162,14 @@ impl<'a> Interpreter<'a, '_> {
                     ClassElement::MethodDefinition(method)
                         if method.value.body.is_some() && method.kind != MethodDefinitionKind::Set =>
                     {
+                        // One that reports the method as a step changes nothing else.
+                        let mut decorators =
+                            method.decorators.iter().map(|decorator| self.source(decorator.span, class.scope));
+                        if let Some(other) = decorators
+                            .find(|text| !text.split('(').next().unwrap_or_default().to_lowercase().contains("step"))
+                        {
+                            return cannot(format!("the decorator `{other}` has no counterpart"));
+                        }
                         let function = bound(self.function(&method.value, class.scope), this);
                         return if method.kind == MethodDefinitionKind::Get {
                             self.call(&function, Arguments(&[]))

@@ -72,7 +72,8 @@ impl<'a> Interpreter<'a, '_> {
         let folder = self.files[from].path.parent().unwrap_or("".as_ref()).to_owned();
         let places = match name.trim_start_matches("node:") {
             "@playwright/test" | "playwright/test" => {
-                let apis = ["expect", "defineConfig", "devices"].map(|name| (name.to_owned(), Value::api(name)));
+                let apis =
+                    ["expect", "defineConfig", "devices", "mergeTests"].map(|name| (name.to_owned(), Value::api(name)));
                 return Value::object(
                     [("test".into(), test.clone()), ("default".into(), test)].into_iter().chain(apis),
                 );

@@ -29,6 +29,9 @@ pub struct Running<'a> {
     teardown: Vec<Node>,
     pub is_skipped: bool,
     has_gaps: bool,
+    has_page: bool,
+    /// From `context.newPage`, in place of the fixture.
+    has_own_page: bool,
     pub uses_base: bool,
     pub uses_screen: bool,
     /// Where the flow will be.
@@ -140,6 +143,15 @@ impl<'a> Interpreter<'a, '_> {
 
     pub(super) fn running(&mut self) -> Attempt<&mut Running<'a>> {
         self.running.as_mut().map_or_else(|| cannot("this stands outside a test"), Ok)
+    }
+
+    /// `context.newPage`, in a test that has no other page.
+    pub(super) fn first_page(&mut self) -> Attempt<Value<'a>> {
+        let running = self.running()?;
+        if running.has_page || std::mem::replace(&mut running.has_own_page, true) {
+            return cannot("a second page has no counterpart");
+        }
+        Ok(Value::api("page"))
     }
 
     pub(super) fn note_gap(&mut self, gap: Gap) {
@@ -286,6 +298,13 @@ impl<'a> Interpreter<'a, '_> {
             return Ok(match name {
                 "browserName" => Value::Text("chromium".into()),
                 "isMobile" => Value::Bool(false),
+                "page" if self.running.as_ref().is_some_and(|running| running.has_own_page) => {
+                    Value::Unknown("a second page has no counterpart".into())
+                }
+                "page" => {
+                    self.running()?.has_page = true;
+                    Value::api(name)
+                }
                 "baseURL" => {
                     self.running()?.uses_base = true;
                     Value::late("BASE".into())

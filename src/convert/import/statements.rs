@@ -87,7 +87,13 @@ impl<'a> Interpreter<'a, '_> {
                 exit.argument.as_ref().map(|value| self.evaluate(value, scope)).transpose()?.unwrap_or_default(),
             ),
             Statement::IfStatement(choice) => {
-                let holds = self.evaluate(&choice.test, scope)?.truth()?;
+                let test = self.evaluate(&choice.test, scope)?;
+                // A guard, as for a variable that must be set.
+                if test.is_late() && choice.alternate.is_none() && only_throws(&choice.consequent) {
+                    self.steps.push(yaml::map([("assertTrue", Value::late(format!("!{}", test.code()?)).scalar()?)]));
+                    return Ok(Exit::Next);
+                }
+                let holds = test.truth()?;
                 let branch = if holds { Some(&choice.consequent) } else { choice.alternate.as_ref() };
                 branch.map_or(Ok(Exit::Next), |branch| self.statement(branch, scope))?
             }
@@ -285,5 +291,12 @@ impl<'a> Interpreter<'a, '_> {
             ))),
             _ => Ok(value),
         }
+    }
+}
+
+fn only_throws(statement: &Statement) -> bool {
+    match statement {
+        Statement::BlockStatement(block) => block.body.first().is_some_and(only_throws),
+        other => matches!(other, Statement::ThrowStatement(_)),
     }
 }
