@@ -23,6 +23,13 @@ fn statements() -> (Project, Server, BTreeMap<String, bool>) {
     (Project::new().file("specs/all.spec.ts", spec), server, verdicts)
 }
 
+fn assert_playwright_agrees(project: &Project, folder: &str, verdicts: &BTreeMap<String, bool>) {
+    let Some(mut outcomes) = run_tests(project, folder, 1500, &[]) else { return };
+    assert_eq!(outcomes.len(), verdicts.len());
+    outcomes.retain(|title, failure| failure.is_none() != verdicts[title]);
+    assert!(outcomes.is_empty(), "{outcomes:#?}");
+}
+
 #[test]
 fn imported_tests_have_playwrights_verdicts() {
     let (project, _server, verdicts) = statements();
@@ -43,13 +50,7 @@ fn those_verdicts_are_still_playwrights() {
     let (project, _server, verdicts) = statements();
     // A failure that Playwright expects costs it no new browser.
     project.write("specs/all.spec.ts", project.read("specs/all.spec.ts").replace("/* fail */", "test.fail();"));
-    let Some(outcomes) = run_tests(&project, "specs", 1500, &[]) else { return };
-    let wrong: Vec<_> = verdicts
-        .iter()
-        .filter(|(title, passes)| outcomes[*title].is_none() != **passes)
-        .map(|(title, _)| (title, &outcomes[title]))
-        .collect();
-    assert!(wrong.is_empty(), "{wrong:#?}");
+    assert_playwright_agrees(&project, "specs", &verdicts);
 }
 
 #[test]
@@ -59,13 +60,7 @@ fn imported_tests_keep_their_verdicts_when_exported_again() {
     project.write("config.yaml", "timeout: 1500");
     project.run(&["import", "playwright", "specs", "--out", "flows"]).exits(0);
     project.run(&["export", "playwright"]).exits(0);
-    let Some(outcomes) = run_tests(&project, "exports", 1500, &[]) else { return };
-    let wrong: Vec<_> = verdicts
-        .iter()
-        .filter(|(title, passes)| outcomes[*title].is_none() != **passes)
-        .map(|(title, _)| (title, &outcomes[title]))
-        .collect();
-    assert!(wrong.is_empty(), "{wrong:#?}");
+    assert_playwright_agrees(&project, "exports", &verdicts);
 }
 
 #[test]
