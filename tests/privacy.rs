@@ -39,11 +39,12 @@ fn a_missing_model_stops_the_masking_and_an_installed_one_does_it() {
     let project = lean().env("SHOP_PASSWORD", "winter-coat");
     let text = "Marta <m@example.org> has winter-coat.\r\n\nAsk Marta";
     assert_eq!(piped(&project, &["mask"], text).exits(2).says("airstep privacy install").stdout, "");
-    project.run(&["privacy", "status"]).exits(1).says("not on this host");
+    project.run(&["privacy", "status"]).exits(1).says("not on this host").says("masking off");
     project.run(&["privacy", "install"]).exits(2).says("RUNNER_OFFLINE forbids");
 
     project.run(&["privacy", "install", "--from", "tiny.pack"]).exits(0);
-    project.run(&["privacy", "status"]).exits(0).says("ready");
+    project.write("config.yaml", "ai: { privacy: true }");
+    project.run(&["privacy", "status"]).exits(0).says("ready").says("masking on");
     project.run(&["privacy", "install"]).exits(0).says("ready");
     let masked = "PII_PERSON_1 <PII_EMAIL_1> has PII_SECRET_1.\r\n\nAsk PII_PERSON_1";
     for input in [text, masked] {

@@ -7,6 +7,8 @@ use std::process::ExitCode;
 use serde_json::{Value, json};
 
 use super::Outcome;
+use crate::ai;
+use crate::config::{Config, Variables};
 use crate::payload::model::{self, Found, ModelError};
 use crate::privacy::{Masker, source};
 use crate::secrets::Secrets;
@@ -21,7 +23,7 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         from: Option<PathBuf>,
     },
-    /// Say where the model is and check it; exit 1 if masking would not work
+    /// Say whether masking is on, and check the model; exit 1 if masking would not work
     Status,
     /// Copy stdin to stdout with pseudonyms in place of personal data
     Mask {
@@ -36,7 +38,7 @@ pub enum Command {
 
 pub async fn run(command: Command) -> Outcome {
     let done = match command {
-        Command::Status => return Ok(status()),
+        Command::Status => return status(),
         Command::Install { from } => install(from).await,
         Command::Mask { jsonl: false } => mask().await,
         Command::Mask { jsonl: true } => mask_lines().await,
@@ -55,7 +57,7 @@ pub async fn run(command: Command) -> Outcome {
 async fn install(from: Option<PathBuf>) -> Fallible<()> {
     if let Some(found) = model::find().filter(|_| from.is_none()) {
         match source::verify(&found) {
-            Ok(()) => return Ok(println!("the masking model is ready, {found}")),
+            Ok(()) => return Ok(writeln!(io::stdout(), "the masking model is ready, {found}")?),
             Err(error) if !matches!(found, Found::Installed(_)) => return Err(error.into()),
             Err(_) => {}
         }
@@ -67,32 +69,33 @@ async fn install(from: Option<PathBuf>) -> Fallible<()> {
     Ok(())
 }
 
-fn status() -> ExitCode {
-    let switch = std::env::var("RUNNER_PRIVACY").ok().filter(|value| !value.is_empty());
-    println!(
-        "switch  {}",
-        switch.map_or("RUNNER_PRIVACY is not set; a config's `ai.privacy` decides".into(), |value| format!(
-            "RUNNER_PRIVACY={value}"
-        ))
-    );
+/// The config of the working folder, and the variables that a run there would have.
+fn project() -> Fallible<(Config, Variables)> {
+    let config = Config::find(None, &[])?;
+    let variables = config.variables(None, Vec::new())?;
+    Ok((config, variables))
+}
+
+fn status() -> Outcome {
+    let (config, variables) = project()?;
+    let is_on = ai::masks(&config.settings.ai, &variables);
+    println!("masking {}", if is_on { "on" } else { "off; RUNNER_PRIVACY=1 or `ai.privacy` turns it on" });
     match model::find().ok_or(ModelError::Missing).and_then(|found| source::verify(&found).map(|()| found)) {
         Ok(found) => {
             println!("model   ready, {found}\nkernel  {}", source::instruction_set());
-            ExitCode::SUCCESS
+            Ok(ExitCode::SUCCESS)
         }
         Err(error) => {
             println!("model   unavailable: {error}");
-            ExitCode::FAILURE
+            Ok(ExitCode::FAILURE)
         }
     }
 }
 
-/// The process's variables with secret names are the declared secrets.
-fn masker() -> Masker {
+fn masker() -> Fallible<Masker> {
     let secrets = Secrets::default();
-    std::env::vars_os()
-        .for_each(|(name, value)| secrets.add_variable(&name.to_string_lossy(), &value.to_string_lossy()));
-    Masker::new(secrets)
+    project()?.1.hide(&secrets);
+    Ok(Masker::new(secrets))
 }
 
 fn unreadable(error: io::Error) -> String {
@@ -101,12 +104,12 @@ fn unreadable(error: io::Error) -> String {
 
 async fn mask() -> Fallible<()> {
     let text = io::read_to_string(io::stdin()).map_err(unreadable)?;
-    let masked = masker().mask(&text).await?;
+    let masked = masker()?.mask(&text).await?;
     Ok(io::stdout().write_all(masked.as_bytes())?)
 }
 
 async fn mask_lines() -> Fallible<()> {
-    let (masker, mut input) = (masker(), Records::new());
+    let (masker, mut input) = (masker()?, Records::new());
     while let Some(mut records) = input.next_batch()? {
         let masked = masker.mask_all(texts(&records).map(str::to_owned).collect()).await?;
         for (record, text) in records.iter_mut().zip(masked) {

@@ -158,6 +158,9 @@ unsafe fn multiply_tile<L: Lanes, const ROWS: usize>(
     results: &mut [f32],
     outputs: usize,
 ) {
+    let rows = rows.map(|row| &row[..tile.len()]);
+    // With a count that it knows, the compiler unrolls the loop and runs out of registers, which costs a quarter.
+    let lines = std::hint::black_box((BLOCK_BYTES - SCALE_BYTES) / LINE_BYTES);
     // SAFETY: the caller's promise. A prefetch may name any address.
     unsafe {
         let mut totals = [L::ZERO; ROWS];
@@ -170,7 +173,7 @@ unsafe fn multiply_tile<L: Lanes, const ROWS: usize>(
             for row in 0..ROWS {
                 sums[row] = L::repeat(rows[row][index].offset);
             }
-            for (number, line) in block[SCALE_BYTES..].as_chunks().0.iter().enumerate() {
+            for (number, line) in block[SCALE_BYTES..].as_chunks().0.iter().enumerate().take(lines) {
                 for (half, weights) in L::unpack(line).into_iter().enumerate() {
                     for row in 0..ROWS {
                         let levels = i32::from_le_bytes(rows[row][index].levels.as_chunks().0[2 * number + half]);

@@ -4,6 +4,10 @@ use std::ops::Range;
 
 use crate::privacy::pseudonym::Kind;
 
+/// Added to the score of every private label. A miss leaks, while a harmless word that is masked is merely restored.
+/// At twice this, a table's `Pending` became a person.
+const CAUTION: f32 = 1.5;
+
 /// A token is outside any span, or at its beginning, inside it, at its end, or all of it.
 #[derive(Clone, Copy)]
 pub struct Label {
@@ -36,6 +40,7 @@ pub fn spans(labels: &[Label], scores: &[f32]) -> Vec<(Range<usize>, Kind)> {
     for scores in scores.chunks_exact(labels.len()) {
         let start = steps.len();
         steps.extend(sources.iter().map(|sources| best(sources.iter().copied(), &totals)));
+        let scores = scores.iter().zip(labels).map(|(score, label)| score + label.kind.map_or(0.0, |_| CAUTION));
         totals = steps[start..].iter().zip(scores).map(|(from, score)| totals[*from] + score).collect();
     }
     let mut at = best((0..labels.len()).filter(|label| labels[*label].closes), &totals);
