@@ -15,6 +15,8 @@ use crate::secrets::Secrets;
 
 /// A new value may cut another span, and what is left of that is a new value in turn.
 const MAX_PASSES: usize = 4;
+/// Knowing a value costs some hundred times its size. A longer one, such as a private key, is found anew each time.
+const LONGEST_KNOWN: usize = 1024;
 
 /// A conversation's pseudonyms, to store with it. It holds personal data, though no declared secret.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -181,7 +183,8 @@ impl Conversation {
         let is_word = value.chars().all(char::is_alphabetic);
         let is_slip = is_word && !matches!(kind, Kind::Person | Kind::Secret | Kind::Address);
         let key = value.replace('+', " ").to_lowercase();
-        if is_slight || is_slip || (self.kinds.contains_key(&key) && self.pseudonyms.contains_key(value)) {
+        let is_known = self.kinds.contains_key(&key) && self.pseudonyms.contains_key(value);
+        if is_slight || is_slip || is_known || value.len() > LONGEST_KNOWN {
             return;
         }
         self.kinds.entry(key).or_insert(kind);

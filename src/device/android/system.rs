@@ -119,7 +119,10 @@ impl Android {
             "video" => "/sdcard/Movies",
             "audio" => "/sdcard/Music",
             _ => {
-                return DeviceError::refused(format!("{} is not named as an image, a video or a sound", file.display()));
+                return DeviceError::refused(format!(
+                    "{} is not named as an image, a video or a sound",
+                    file.display()
+                ));
             }
         };
         let name = file.file_name().unwrap_or_default().to_string_lossy();
