@@ -107,7 +107,7 @@ fn heal_refuses_when_in_doubt() {
     stage.is_refused("two elements fit about as well");
 
     for (flow, old, new, cause) in [
-        ("- tapOn: Cancel\n", ">Cancel<", ">Later<", "passes without this step"),
+        ("- tapOn: Cancel\n", ">Cancel<", ">Leave<", "passes without this step"),
         ("- assertVisible: Save\n", ">Save<", ">Save order<", "never healed"),
         ("- tapOn: { text: Save, enabled: true }\n", ">Save<", " disabled>Save order<", "other conditions"),
         ("- tapOn: ${'Save'}\n", ">Save<", ">Save now<", "change the variable"),
@@ -130,10 +130,10 @@ fn heal_refuses_when_in_doubt() {
 fn with_no_record_only_the_same_words_are_healed() {
     let Some(engine) = engine("servo") else { return };
     let stage = Stage::new(engine, &FORM.replace("id=save ", ""), SAVES);
-    stage.change(">Save<", ">Save draft<");
+    stage.change(">Save<", ">Save order<");
     stage.is_refused("no passing run");
-    stage.project.run(&["suggest", "a.yaml"]).exits(0).says("{ role: button, name: Save draft }");
-    stage.change(">Save draft<", ">Save changes<");
+    stage.project.run(&["suggest", "a.yaml"]).exits(0).says("{ role: button, name: Save order }");
+    stage.change(">Save order<", ">Save changes<");
     stage.heal().exits(0).says("+- tapOn: Save changes");
 }
 

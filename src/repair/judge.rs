@@ -193,17 +193,21 @@ fn against_record<'a>(
         _ if sought.purpose == Purpose::Read => (place >= FAIR, place >= FAIR),
         _ if is_renamed && !was.control => (sought.label.is_none() && keeps_handle, false),
         _ if keeps_handle || keeps_wiring => (true, !is_renamed),
-        Likeness::Same | Likeness::Equivalent => (place >= FAIR || !was.crowded, place >= FAIR || keeps_row),
+        Likeness::Same | Likeness::Equivalent => {
+            (place >= FAIR || !was.crowded, place >= FAIR && was.before == now.before || keeps_row)
+        }
         Likeness::Alike => (place >= FAIR, place >= WHOLE),
         _ if is_nameless => (place >= FAIR && (keeps_row || handle >= Likeness::Alike) || place >= GOOD, false),
         _ => (!is_data(was) && (place >= GOOD || place >= FAIR && handle >= Likeness::Alike), false),
     };
+    let keeps_neighbours = (was.before, was.after) == (now.before, now.after);
     let is_at_home = (was.page, was.dialog) == (now.page, now.dialog) && !needs_place;
-    let certainty = match (is_likely && (!needs_place || place >= FAIR), is_sure && is_at_home) {
-        (true, true) => Certainty::Sure,
-        (true, false) => Certainty::Likely,
-        (false, _) => Certainty::Slight,
-    };
+    let certainty =
+        match (is_likely && (!needs_place || keeps_neighbours || keeps_row && place >= FAIR), is_sure && is_at_home) {
+            (true, true) => Certainty::Sure,
+            (true, false) => Certainty::Likely,
+            (false, _) => Certainty::Slight,
+        };
     Some(Weighed {
         element,
         score,

@@ -57,7 +57,7 @@ const SIDES: [&[&str]; 16] = [
     &["connect", "disconnect"],
 ];
 /// A label that gains or loses one of these acts on something else.
-const TURNING: &str = "all every everything not never without don все всё не";
+const TURNING: &str = "all every everything not never without don draft later все всё не";
 
 static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d+|\p{Lu}?\p{Ll}+|\p{Lu}+|\p{L}+").unwrap());
 /// What a page shows when the code or the translation behind a label has failed.

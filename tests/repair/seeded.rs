@@ -1,6 +1,6 @@
 //! `heal` after seeded changes to real apps. A script in each page reports which element every click reached.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -40,7 +40,7 @@ struct Tally {
 const WITNESS: &str = "<script>addEventListener('click', ({ target }) => {
   const truth = TRUTH, own = target.closest('[o]')?.getAttribute('o') ?? truth.findIndex((css) => target.closest(css));
   const row = target.closest('tr, li'), place = row && !row.querySelector('a') ? [...row.parentNode.children].indexOf(row) : '';
-  fetch(`/click?${String(window.clicks = (window.clicks ?? 0) + 1).padStart(2, 0)}-${own}-${place}`);
+  fetch(`/click?${window.visit ??= Math.random()}:${String(window.clicks = (window.clicks ?? 0) + 1).padStart(2, 0)}-${own}-${place}`);
 }, true)</script>";
 
 fn read<T: DeserializeOwned>(name: &str) -> T {
@@ -70,14 +70,14 @@ fn serve(app: App, edits: Vec<String>, is_changed: Arc<AtomicBool>, used: Arc<Mu
     Site::new().page("/click", "").file("/api/parcel", "application/json", parcel).route("/{*path}", get(file)).serve()
 }
 
-/// Runs a flow that must pass, and gives what its clicks reached.
-fn clicks(project: &Project, site: &Server, flow: &str) -> Vec<String> {
-    let before = site.requests_to("/click").len();
-    project.run(&["test", flow, "--timeout", "30000"]).exits(0);
-    let mut clicks: Vec<_> = site.requests_to("/click").into_iter().skip(before).map(|click| click.query).collect();
-    clicks.sort();
-    assert!(!clicks.is_empty());
-    clicks
+/// What the clicks reached, for each run so far.
+fn clicks(site: &Server) -> Vec<BTreeSet<String>> {
+    let mut runs = BTreeMap::<String, BTreeSet<String>>::new();
+    for click in site.requests_to("/click") {
+        let (visit, reached) = click.query.split_once(':').unwrap();
+        runs.entry(visit.into()).or_default().insert(reached.into());
+    }
+    runs.into_values().collect()
 }
 
 fn try_case(name: &str, case: &[String], app: &App, is_breakage: bool, has_record: bool, tally: &Mutex<Tally>) {
@@ -86,10 +86,11 @@ fn try_case(name: &str, case: &[String], app: &App, is_breakage: bool, has_recor
     let site = serve(app.clone(), case[1..].to_vec(), is_changed.clone(), used.clone());
     let flow = format!("- openLink: {}\n{}", site.url(&format!("/{}", app.page)), app.flow);
     let project = Project::new().env("RUNNER_ENGINE", "servo").file("a.yaml", &flow).file("b.yaml", &flow);
-    let right = clicks(&project, &site, if has_record { "a.yaml" } else { "b.yaml" });
+    project.run(&["test", if has_record { "a.yaml" } else { "b.yaml" }, "--timeout", "30000"]).exits(0);
+    let right = clicks(&site).remove(0);
     is_changed.store(true, Ordering::SeqCst);
 
-    let run = project.run(&["heal", "a.yaml", "--write", "--timeout", "1500"]);
+    let run = project.run(&["heal", "a.yaml", "--write", "--timeout", "2000"]);
     let unused: Vec<_> = case[1..].iter().step_by(2).filter(|old| !used.lock().unwrap().contains(*old)).collect();
     assert!(unused.is_empty(), "{name}: the app has no {unused:?}");
     let is_healed = run.stdout.starts_with("HEALED");
@@ -101,19 +102,22 @@ fn try_case(name: &str, case: &[String], app: &App, is_breakage: bool, has_recor
         .filter(|line| line.contains("assert"))
         .map(|line| line.rsplit_once("text:").map_or(line, |(_, text)| text));
     assert!(expected.all(|text| healed.contains(text)), "{name}: {healed}");
-    let is_right = is_healed && !is_breakage && clicks(&project, &site, "a.yaml") == right;
+    // One of heal's runs must have made every click of the passing run, and none may have made another.
+    let runs = clicks(&site);
+    let reached = |run: &BTreeSet<String>| run.iter().map(|click| click[2..].to_owned()).collect::<HashSet<_>>();
+    let is_right = !is_breakage
+        && runs.iter().filter(|run| **run == right).count() > 1
+        && runs.iter().all(|run| reached(run).is_subset(&reached(&right)));
 
     let mut tally = tally.lock().unwrap();
     let account = format!("{name}\n{}", run.stdout);
-    if std::env::var_os("AIRSTEP_TEST_VERBOSE").is_some() {
-        eprintln!("{account}");
-    }
+    eprintln!("{account}");
     match (is_healed, is_breakage) {
         (true, _) if is_right => tally.healed += 1,
         (true, _) => tally.wrong.push(account),
         (false, _) if healed != flow => tally.wrong.push(account),
         (false, true) => tally.left_alone += 1,
-        (false, false) => tally.refused.push(account),
+        (false, false) => tally.refused.push(name),
     }
 }
 
@@ -126,7 +130,7 @@ fn measure(set: &str, has_record: bool) -> Option<f64> {
     let next = || queue.lock().unwrap().next();
     std::thread::scope(|scope| {
         // Much of each case is a wait for an element that never comes.
-        for _ in 0..4 {
+        for _ in 0..6 {
             scope.spawn(|| {
                 while let Some(((name, case), is_breakage)) = next() {
                     try_case(name, case, &apps[&case[0]], is_breakage, has_record, &tally);
@@ -136,8 +140,7 @@ fn measure(set: &str, has_record: bool) -> Option<f64> {
     });
     let Tally { healed, refused, wrong, left_alone } = tally.into_inner().unwrap();
     eprintln!(
-        "{}\n{set}, {} record: {healed} of {} changes healed, {} wrong, {left_alone} of {} breakages left alone",
-        refused.join("\n"),
+        "{set}, {} record: {healed} of {} changes healed, {} wrong, {left_alone} of {} breakages left alone; not healed: {refused:?}",
         if has_record { "with a" } else { "with no" },
         changes.len(),
         wrong.len(),

@@ -3,7 +3,9 @@
 
 const WIRING = /^(href|name|onclick|formaction|aria-controls|placeholder|title|hx-(get|post|put|patch|delete)|data-(.*target|action|test|test-id|cy|qa))$/;
 /** How many elements on each side are noted as being others. */
-const PEER_REACH = 60;
+const PEER_REACH = 40;
+/** Takes in the controls, in half the time. */
+const PEERS = 'a, button, input, select, textarea, summary, [role], [contenteditable]';
 
 /** 24 bits, and 0 for no text. @param {string | null | undefined} text */
 function digestOf(text) {
@@ -82,7 +84,7 @@ function printOfMatch(found, need, { selector }) {
   const control = element.matches(CONTROLS);
   // An expected text is never healed.
   if (need === 'seen' && !control && !(selector.id || selector.testId || selector.css)) return undefined;
-  const kin = [.../** @type {Document} */ (element.getRootNode()).querySelectorAll(control ? CONTROLS : `${CONTROLS}, ${element.localName.replace(/[^\w-]/g, '\\$&')}`)];
+  const kin = [.../** @type {Document} */ (element.getRootNode()).querySelectorAll(control ? PEERS : `${PEERS}, ${element.localName.replace(/[^\w-]/g, '\\$&')}`)];
   const start = Math.max(0, Math.min(kin.indexOf(element) - PEER_REACH, kin.length - 2 * PEER_REACH));
   const print = printOf(element);
   const peers = new Set();
