@@ -83,8 +83,7 @@ fn heal_shows_its_diff_and_writes_only_when_asked() {
 #[test]
 fn heal_reaches_called_files_hooks_and_maestros_form() {
     let Some(engine) = engine("servo") else { return };
-    let flow =
-        "url: ${SITE}\nonFlowStart:\n  - launchApp\n  - tapOn:\n      id: who\n---\n- runFlow: save.helper.yaml\n";
+    let flow = "url: ${SITE}\nonFlowStart:\n  - launchApp\n  - fill:\n      id: who\n      with: Ada\n---\n- runFlow: save.helper.yaml\n";
     let stage = Stage::new(engine, FORM, flow);
     let helper =
         "- repeat:\n    times: 2\n    commands:\n      - tapOn: { text: Save, repeat: 1 }\n- assertVisible: Saved\n";

@@ -83,6 +83,8 @@ pub fn target_of(command: &Command, was: Option<&Print>) -> Option<(Selector, Pu
         | Command::DoubleTapOn(_)
         | Command::LongPressOn(_)
         | Command::Hover(_)
+        | Command::Fill(_)
+        | Command::Focus(_)
         | Command::Swipe(_) => Purpose::Point,
         Command::ScrollUntilVisible(_) if was.is_some_and(|was| was.control) => Purpose::Point,
         Command::Check(_) | Command::Uncheck(_) => Purpose::Toggle,
@@ -128,6 +130,9 @@ impl Examination<'_> {
     /// What rules out a fix before any element is weighed.
     fn first_refusal(&self, elements: &[Surveyed]) -> Option<Refusal> {
         let Sought { selector, purpose, was, .. } = &self.sought;
+        if selector.locator.is_some() {
+            return Some(Refusal::Locator);
+        }
         if *purpose == Purpose::Read {
             let handle = self.sought.handle.as_ref();
             let is_there = |one: &Surveyed| [&one.print.id, &one.print.test_id].iter().any(|own| Some(*own) == handle);

@@ -269,7 +269,8 @@ fn is_supplied(flow: &Flow, label: &str) -> bool {
     let in_steps = steps.iter().filter_map(|step| step.uses().env).flat_map(|env| env.iter());
     let variables = flow.header.env.iter().chain(in_steps).map(|(_, value)| value.text.to_string());
     let supplying = steps.iter().filter(|step| matches!(step.name, "inputText" | "setClipboard" | "request" | "sql"));
-    let written: Vec<_> = supplying.map(|step| Step::write(step)).collect();
+    let filled = steps.iter().filter_map(|step| Step::write(step).get("fill")?.get("with").cloned());
+    let written: Vec<_> = supplying.map(|step| Step::write(step)).chain(filled).collect();
     let mut texts = variables.chain(written.iter().flat_map(values));
     let label = format!(" {} ", label.to_lowercase());
     texts.any(|text| text.chars().count() > 2 && label.contains(&format!(" {} ", text.to_lowercase())))

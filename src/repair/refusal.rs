@@ -24,6 +24,8 @@ pub enum Refusal {
     OwnData,
     #[error("no selector finds the likeliest element alone and keeps the step's other conditions")]
     NoSelector,
+    #[error("a `locator` may hold checks that another selector would drop; choose among the candidates")]
+    Locator,
     #[error("the step still fails with the new selector")]
     StillFails,
     #[error(

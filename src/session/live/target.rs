@@ -61,6 +61,8 @@ pub fn selector_of(command: &mut Command) -> Option<&mut Selector> {
         Hover(target) | Check(target) | Uncheck(target) | AssertVisible(target) | AssertNotVisible(target) => {
             Some(target)
         }
+        Focus(target) => Some(target),
+        Fill(fill) => Some(&mut fill.target),
         SelectOption(select) => Some(&mut select.target),
         UploadFile(upload) => Some(&mut upload.target),
         CopyText(copy) => Some(&mut copy.target),
