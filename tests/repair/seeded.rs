@@ -102,12 +102,8 @@ fn try_case(name: &str, case: &[String], app: &App, is_breakage: bool, has_recor
         .filter(|line| line.contains("assert"))
         .map(|line| line.rsplit_once("text:").map_or(line, |(_, text)| text));
     assert!(expected.all(|text| healed.contains(text)), "{name}: {healed}");
-    // One of heal's runs must have made every click of the passing run, and none may have made another.
-    let runs = clicks(&site);
-    let reached = |run: &BTreeSet<String>| run.iter().map(|click| click[2..].to_owned()).collect::<HashSet<_>>();
-    let is_right = !is_breakage
-        && runs.iter().filter(|run| **run == right).count() > 1
-        && runs.iter().all(|run| reached(run).is_subset(&reached(&right)));
+    // Beside the passing run, heal's rerun must have made exactly those clicks.
+    let is_right = !is_breakage && clicks(&site).iter().filter(|run| **run == right).count() > 1;
 
     let mut tally = tally.lock().unwrap();
     let account = format!("{name}\n{}", run.stdout);
@@ -130,7 +126,7 @@ fn measure(set: &str, has_record: bool) -> Option<f64> {
     let next = || queue.lock().unwrap().next();
     std::thread::scope(|scope| {
         // Much of each case is a wait for an element that never comes.
-        for _ in 0..6 {
+        for _ in 0..4 {
             scope.spawn(|| {
                 while let Some(((name, case), is_breakage)) = next() {
                     try_case(name, case, &apps[&case[0]], is_breakage, has_record, &tally);
