@@ -151,6 +151,7 @@ impl Browser {
                 cookies.into_iter().try_for_each(|one| cookies::set(&self.servo, one))?
             }
             Command::ClearCookies {} => self.servo.site_data_manager().clear_cookies(None),
+            Command::ClearCache {} => self.servo.network_manager().clear_cache(),
             Command::AddInitScript { source } => {
                 let mut scripts = automation::INIT_SCRIPTS.lock();
                 if !scripts.iter().any(|script| **script == source) {

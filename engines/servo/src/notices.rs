@@ -1,5 +1,6 @@
 //! Turns what the script thread and the network stack report into protocol events.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -68,6 +69,16 @@ fn evaluation(result: Result<JSValue, JavaScriptEvaluationError>) -> Result<Valu
     }
 }
 
+/// The values of a repeated header go on lines of their own.
+fn joined<'a>(headers: impl Iterator<Item = (&'a str, &'a [u8])>) -> BTreeMap<&'a str, String> {
+    let mut joined = BTreeMap::<_, String>::new();
+    for (name, value) in headers {
+        let value = String::from_utf8_lossy(value);
+        joined.entry(name).and_modify(|all| *all += &format!("\n{value}")).or_insert_with(|| value.into());
+    }
+    joined
+}
+
 fn from_network(notice: NetworkNotice) {
     match notice {
         NetworkNotice::Started { webview, id, method, url, destination } => {
@@ -82,18 +93,31 @@ fn from_network(notice: NetworkNotice) {
             };
             let frame = targets().session(webview).filter(|_| destination == "document");
             let request = json!({ "method": method, "url": url });
-            let params = json!({ "requestId": id.to_string(), "type": kind, "frameId": frame, "request": request });
+            let params = json!({ "requestId": id.0.to_string(), "type": kind, "frameId": frame, "request": request });
             emit(webview, "Network.requestWillBeSent", params);
         }
+        NetworkNotice::Sent { webview, id, headers, body } => {
+            let headers = joined(headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes())));
+            // Chromium tells of the body in `requestWillBeSent`, which here comes before it has been read.
+            let text = body.as_deref().map(String::from_utf8_lossy);
+            let params =
+                json!({ "requestId": id.0.to_string(), "headers": headers, "postData": text, "hasPostData": text.is_none() });
+            emit(webview, "Network.requestWillBeSentExtraInfo", params);
+        }
+        NetworkNotice::Received { webview, id, status, headers } => {
+            let headers = joined(headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes())));
+            let params = json!({ "requestId": id.0.to_string(), "statusCode": status, "headers": headers });
+            emit(webview, "Network.responseReceivedExtraInfo", params);
+        }
         NetworkNotice::Answered { webview, id, outcome: Ok(status) } => {
-            let params = json!({ "requestId": id.to_string(), "response": { "status": status } });
+            let params = json!({ "requestId": id.0.to_string(), "response": { "status": status } });
             emit(webview, "Network.responseReceived", params);
         }
         NetworkNotice::Answered { webview, id, outcome: Err(error) } => {
-            emit(webview, "Network.loadingFailed", json!({ "requestId": id.to_string(), "errorText": error }));
+            emit(webview, "Network.loadingFailed", json!({ "requestId": id.0.to_string(), "errorText": error }));
         }
         NetworkNotice::Ended { webview, id } => {
-            emit(webview, "Network.loadingFinished", json!({ "requestId": id.to_string() }));
+            emit(webview, "Network.loadingFinished", json!({ "requestId": id.0.to_string() }));
         }
         NetworkNotice::Download { webview, url, disposition, bytes } => {
             static COUNT: AtomicU64 = AtomicU64::new(0);

@@ -35,6 +35,8 @@ pub enum Command {
     SetCookies { cookies: Vec<CookieParam> },
     #[serde(rename = "Storage.clearCookies")]
     ClearCookies {},
+    #[serde(rename = "Network.clearBrowserCache")]
+    ClearCache {},
     /// Scripts belong to the context, so new tabs get them too.
     #[serde(rename = "Page.addScriptToEvaluateOnNewDocument")]
     AddInitScript { source: String },
