@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 use crate::config::{EngineChoice, ReportFormat, Viewport, assignment};
 use crate::flow::Tags;
 use crate::report::Shard;
+use crate::session::TraceScreens;
 use crate::suite;
 
 /// `npm` and `timeout` pass on a signal that their process group got too, so one Ctrl-C can arrive twice.
@@ -49,6 +50,12 @@ pub struct Args {
     /// How long a step waits for its element
     #[arg(long, value_name = "MS", help_heading = "Running")]
     timeout: Option<u32>,
+    /// Repeat the random values of the run that reported this seed
+    #[arg(long, value_name = "N", help_heading = "Running")]
+    seed: Option<u64>,
+    /// Run only what did not pass last time, or in a JSON report, with that run's seed
+    #[arg(long, value_name = "REPORT", require_equals = true, conflicts_with = "watch", help_heading = "Running")]
+    rerun_failed: Option<Option<PathBuf>>,
     /// Run again after each edit
     #[arg(long, help_heading = "Running")]
     watch: bool,
@@ -78,6 +85,9 @@ pub struct Args {
     /// The folder for screenshots and recordings [default: airstep-output]
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     test_output_dir: Option<PathBuf>,
+    /// Keep the screen, snapshot, console and requests of every step, for the HTML report, and write HAR files
+    #[arg(long, value_name = "SCREENS", num_args = 0..=1, require_equals = true, default_missing_value = "copies", help_heading = "Output")]
+    trace: Option<TraceScreens>,
     /// Print a line for each step
     #[arg(short, long, help_heading = "Output")]
     verbose: bool,
@@ -125,6 +135,9 @@ pub async fn run(args: Args) -> super::Outcome {
         workers: args.workers,
         shard: args.shard,
         retries: args.retries,
+        seed: args.seed,
+        trace: args.trace,
+        rerun_failed: args.rerun_failed,
         watch: args.watch,
         verbose: args.verbose,
         analyze: args.analyze,

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::world::Evaluated;
 use super::yaml::record::{Check, Record, record};
-use super::yaml::shape::{Entries, OneOrList, Shape};
+use super::yaml::shape::{Entries, OneOrList, Several, Shape};
 use super::yaml::word::choice;
-use super::yaml::{self, Diagnostic, Diagnostics, Form, Node, Reader, Severity, Source, suggest};
-use super::{EngineChoice, Env, EnvShape, Variables, Viewport, dotenv};
+use super::yaml::{self, Diagnostic, Diagnostics, Form, Late, Node, Reader, Severity, Source, suggest};
+use super::{EngineChoice, Env, EnvShape, Variables, Viewport, World, dotenv};
+use crate::guard::HostPattern;
 
 choice! {
     pub enum ReportFormat {
@@ -22,6 +24,7 @@ record! {
     /// Paths are already joined to the config's folder.
     #[derive(Default)]
     pub struct Settings {
+        ..world: World,
         /// Globs that choose the flows. `*` stays in one folder, `**` descends and `!` excludes.
         "flows" flows: Vec<String> as OneOrList<String>,
         /// Variables for every flow.
@@ -38,6 +41,10 @@ record! {
         "exports" exports: Option<PathBuf>,
         /// The app to serve or start for the run. It sets `BASE`.
         "webServer" web_server: Option<WebServer>,
+        /// A flow that runs first, such as a login. The others start with its cookies and storage.
+        "setup" setup: Option<PathBuf>,
+        /// The only hosts that pages and requests may reach, such as `app.corp`, `*.corp` or `10.0.0.0/8`.
+        "allowedHosts" allowed_hosts: Option<Late<Vec<HostPattern>>> as Option<Evaluated<Several<OneOrList<HostPattern>>>>,
         /// The browser engine.
         "engine" engine: Option<EngineChoice>,
         /// The size of the window, such as `1280x800`.

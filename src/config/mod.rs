@@ -6,9 +6,11 @@ mod fence;
 mod file;
 pub mod files;
 mod variables;
+mod world;
 pub mod yaml;
 
 pub use engine::{EngineChoice, EngineKind, Viewport};
 pub use fence::{Fence, OutsideFence};
 pub use file::{Ai, Config, ExecutionOrder, Report, ReportFormat, Settings, WebServer};
 pub use variables::{Env, EnvShape, Variables, Written, assignment};
+pub use world::{BasicAuth, ClientCertificate, Entrance, Locale, Origin, TimeZone, World};

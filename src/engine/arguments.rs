@@ -2,9 +2,13 @@
 
 use std::path::PathBuf;
 
+use super::Region;
 use super::host::{HostError, Launch};
 use crate::config::EngineKind;
-use crate::guard::Network;
+use crate::guard::{Network, issuer_pin};
+
+/// Chromium would otherwise reach loopback addresses directly.
+pub const NO_BYPASS: &str = "<-loopback>";
 
 const CHROMIUM: &[&str] = &[
     "--headless",
@@ -25,7 +29,6 @@ const CHROMIUM: &[&str] = &[
     "--disable-sync",
     "--disable-quic",
     "--no-pings",
-    "--proxy-bypass-list=<-loopback>",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     // Every tab runs as if it were in front, on a desktop with a mouse.
     "--disable-background-timer-throttling",
@@ -37,7 +40,6 @@ const CHROMIUM: &[&str] = &[
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
     "--hide-scrollbars",
     "--force-color-profile=srgb",
-    "--lang=en-US",
     // Frames of other sites stay in the tab's process, where its session reaches them.
     "--disable-site-isolation-trials",
     concat!(
@@ -62,21 +64,36 @@ pub fn light_socket(launch_folder: &std::path::Path) -> PathBuf {
     launch_folder.join("cdp")
 }
 
-pub fn launch(kind: EngineKind, network: &Network, proxy: &str) -> Result<Launch, HostError> {
+pub fn launch(kind: EngineKind, network: &Network, proxy: &str, region: &Region) -> Result<Launch, HostError> {
     let mut launch = Launch::new()?;
     let folder = launch.scratch().to_owned();
     let roots = launch.roots(network)?;
+    // The engines carry their own zone and locale data, and take only the names from here.
+    if let Some(zone) = &region.time_zone {
+        launch.env("TZ", zone.to_string());
+    }
+    // Servo would otherwise tell pages that the user's language is `C`.
+    let locale = region.locale.as_ref().map_or("en-US".into(), ToString::to_string);
+    if kind == EngineKind::Servo {
+        launch.env("LANG", format!("{}.UTF-8", locale.replace('-', "_")));
+    }
     match kind {
         // Huge pages would quadruple the heap of a small page, and save no time.
         EngineKind::Servo => launch.env("MIMALLOC_ALLOW_THP", "0").control_pipe().arg(folder).arg(proxy),
         EngineKind::Light => {
             launch.args(["serve", "--http-proxy", proxy, "--unix-socket"]).arg(light_socket(&folder));
+            launch.args(region.locale.iter().flat_map(|locale| ["--locale".into(), locale.to_string()]));
+            launch.args(region.time_zone.iter().flat_map(|zone| ["--timezone".into(), zone.to_string()]));
             launch.arg("--ca-cert").arg(roots).args(LIGHT)
         }
         EngineKind::Chromium => {
             // Chromium refuses to start its sandbox as root.
             launch.args(nix::unistd::geteuid().is_root().then_some("--no-sandbox"));
             launch.arg(format!("--user-data-dir={}", folder.join("profile").display()));
+            launch.arg(format!("--lang={locale}"));
+            launch.args(region.locale.iter().map(|locale| format!("--accept-lang={locale}")));
+            launch.arg(format!("--ignore-certificate-errors-spki-list={}", issuer_pin()));
+            launch.arg(format!("--proxy-bypass-list={NO_BYPASS}"));
             launch.control_pipe().arg(format!("--proxy-server={proxy}")).args(CHROMIUM)
         }
     };

@@ -2,18 +2,19 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::path::Path;
-use std::sync::{Arc, Mutex, Weak};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Duration;
 
 use serde_json::json;
 use tokio::time::timeout;
 
+use super::arguments::NO_BYPASS;
 use super::host::{self, Located};
-use super::instance::Instance;
-use super::{Connection, EngineError};
+use super::instance::{Instance, start_proxy};
+use super::{Connection, EngineError, Profile};
 use crate::config::{EngineChoice, EngineKind};
-use crate::guard::{Network, Proxy};
+use crate::guard::{Network, Policy, Proxy, Routes};
 
 /// Up to this many contexts get a process each, so that a crash ends only one. Further ones share, where the engine can.
 const OWN_PROCESSES: usize = 8;
@@ -26,6 +27,7 @@ pub struct Browsers {
     cdp_url: Option<String>,
     located: tokio::sync::Mutex<HashMap<EngineChoice, Located>>,
     pool: Mutex<Pool>,
+    chromium: OnceLock<Option<PathBuf>>,
 }
 
 #[derive(Default)]
@@ -47,37 +49,68 @@ pub struct Context {
     pub connection: Connection,
     /// Whether the user asked for this engine by name, and so accepts what it cannot judge.
     pub named: bool,
+    /// In a Chromium that serves other contexts too.
+    own_proxy: Option<Proxy>,
     seat: Seat,
     browsers: Arc<Browsers>,
 }
 
 impl Browsers {
     pub fn new(network: Network, cdp_url: Option<String>) -> Arc<Self> {
-        Arc::new(Self { network, cdp_url, located: Default::default(), pool: Default::default() })
+        Arc::new(Self {
+            network,
+            cdp_url,
+            located: Default::default(),
+            pool: Default::default(),
+            chromium: OnceLock::new(),
+        })
     }
 
     pub fn network(&self) -> &Network {
         &self.network
     }
 
+    /// The program of the Chromium that has served a context, unless it was another's to start.
+    pub fn chromium_program(&self) -> Option<PathBuf> {
+        self.chromium.get()?.clone()
+    }
+
     /// Starts an engine for a later `open`, without waiting for it.
     pub async fn prepare(&self, choice: EngineChoice) -> Result<EngineKind, EngineError> {
-        let seat = self.take_seat(choice).await?;
+        let seat = self.take_seat(choice, &Profile::default()).await?;
         let kind = seat.instance.kind;
         self.pool.lock().unwrap().idle.push(seat);
         Ok(kind)
     }
 
-    pub async fn open(self: &Arc<Self>, choice: EngineChoice) -> Result<Context, EngineError> {
-        let mut seat = self.take_seat(choice).await?;
+    pub async fn open(
+        self: &Arc<Self>,
+        choice: EngineChoice,
+        profile: &Profile,
+        routes: &Routes,
+    ) -> Result<Context, EngineError> {
+        let mut seat = self.take_seat(choice, profile).await?;
         let connection = match seat.connection.take() {
             Some(connection) => connection,
             None => seat.instance.connect().await?,
         };
-        let creating = connection.call("", "Target.createBrowserContext", json!({ "disposeOnDetach": true }));
+        let (instance, mut params, mut own_proxy) = (&seat.instance, json!({ "disposeOnDetach": true }), None);
+        if instance.kind == EngineKind::Chromium {
+            self.chromium.get_or_init(|| instance.executable());
+            if instance.proxy().is_some() && Arc::strong_count(instance) > 1 {
+                let proxy = own_proxy.insert(start_proxy(instance.kind, &self.network)?);
+                (params["proxyServer"], params["proxyBypassList"]) = (proxy.url().into(), NO_BYPASS.into());
+            }
+        }
+        if let Some(proxy) = own_proxy.as_ref().or(instance.proxy()) {
+            // Other contexts may share a Lightpanda's proxy, so it takes no routes.
+            let routes = if instance.kind == EngineKind::Light { Routes::default() } else { routes.clone() };
+            proxy.enforce(&Policy { access: profile.access.clone(), routes }).await;
+        }
+        let creating = connection.call("", "Target.createBrowserContext", params);
         let created = timeout(CONTEXT_PATIENCE, creating).await.map_err(|_| EngineError::Hung(CONTEXT_PATIENCE))??;
         let id = created["browserContextId"].as_str().unwrap_or_default().into();
-        Ok(Context { id, connection, named: choice != EngineChoice::Auto, seat, browsers: self.clone() })
+        Ok(Context { id, connection, named: choice != EngineChoice::Auto, own_proxy, seat, browsers: self.clone() })
     }
 
     /// Ends the engines that are not in use.
@@ -85,18 +118,28 @@ impl Browsers {
         self.pool.lock().unwrap().idle.clear();
     }
 
-    async fn take_seat(&self, choice: EngineChoice) -> Result<Seat, EngineError> {
+    async fn take_seat(&self, choice: EngineChoice, profile: &Profile) -> Result<Seat, EngineError> {
         let remote = matches!(choice, EngineChoice::Auto | EngineChoice::Named(EngineKind::Chromium));
         let instance = if let Some(url) = self.cdp_url.as_ref().filter(|_| remote) {
-            match self.free_seat(EngineKind::Chromium) {
+            let Profile { region, access } = profile;
+            let asked = [
+                (region.locale.is_some(), "`locale`"),
+                (region.time_zone.is_some(), "`timeZone`"),
+                (!access.allowed_hosts.is_empty(), "`allowedHosts`"),
+                (!access.credentials.is_empty(), "`origins`"),
+            ];
+            if let Some((_, setting)) = asked.into_iter().find(|(is_set, _)| *is_set) {
+                return Err(EngineError::NotOwn(setting));
+            }
+            match self.free_seat(EngineKind::Chromium, profile) {
                 Some(seat) => return Ok(seat),
                 None => Instance::attach(url).await?,
             }
         } else {
             let located = self.locate(choice).await?;
-            match self.free_seat(located.kind) {
+            match self.free_seat(located.kind, profile) {
                 Some(seat) => return Ok(seat),
-                None => Instance::spawn(&located, &self.network)?,
+                None => Instance::spawn(&located, &self.network, profile)?,
             }
         };
         let instance = Arc::new(instance);
@@ -112,14 +155,18 @@ impl Browsers {
         Ok(located[&choice].clone())
     }
 
-    fn free_seat(&self, kind: EngineKind) -> Option<Seat> {
+    fn free_seat(&self, kind: EngineKind, profile: &Profile) -> Option<Seat> {
+        // The contexts of a Lightpanda share its proxy.
+        let suits = |Instance { kind: own, profile: Profile { region, access }, .. }: &Instance| {
+            *own == kind && *region == profile.region && (kind != EngineKind::Light || *access == profile.access)
+        };
         let mut pool = self.pool.lock().unwrap();
         pool.idle.retain(|seat| seat.instance.is_running() && seat.connection.as_ref().is_none_or(Connection::is_open));
         pool.running.retain(|instance| instance.strong_count() > 0);
-        if let Some(position) = pool.idle.iter().rposition(|seat| seat.instance.kind == kind) {
+        if let Some(position) = pool.idle.iter().rposition(|seat| suits(&seat.instance)) {
             return Some(pool.idle.remove(position));
         }
-        let alike = |instance: &Arc<Instance>| instance.kind == kind && instance.is_running();
+        let alike = |instance: &Arc<Instance>| suits(instance) && instance.is_running();
         let running: Vec<_> = pool.running.iter().filter_map(Weak::upgrade).filter(alike).collect();
         // Servo's cookies and storage belong to its process.
         let may_share = kind != EngineKind::Servo && running.len() >= OWN_PROCESSES;
@@ -144,22 +191,24 @@ impl Context {
 
     /// `None` for a browser that airstep did not start.
     pub fn proxy(&self) -> Option<&Proxy> {
-        self.seat.instance.proxy()
+        self.own_proxy.as_ref().or(self.seat.instance.proxy())
     }
 
     /// Erases the profile, and frees the engine for another context if nothing of this one is left in it.
     pub async fn close(self) {
-        let Self { id, connection, mut seat, browsers, .. } = self;
+        let Self { id, connection, own_proxy, mut seat, browsers, .. } = self;
         let disposing = connection.call("", "Target.disposeBrowserContext", json!({ "browserContextId": id }));
         let disposed = timeout(Duration::from_secs(2), disposing).await;
         seat.served += 1;
         if matches!(disposed, Ok(Ok(answer)) if answer["reusable"] != false) && seat.served < CONTEXTS_PER_ENGINE {
-            seat.instance.proxy().inspect(|proxy| proxy.forget());
+            own_proxy.as_ref().or(seat.instance.proxy()).inspect(|proxy| proxy.forget());
             seat.connection = Some(connection);
             let mut pool = browsers.pool.lock().unwrap();
-            if pool.idle.len() < OWN_PROCESSES {
-                pool.idle.push(seat);
+            // The oldest makes room, since it may be of a region that no flow will ask for again.
+            if pool.idle.len() >= OWN_PROCESSES {
+                pool.idle.remove(0);
             }
+            pool.idle.push(seat);
         }
     }
 }

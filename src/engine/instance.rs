@@ -1,6 +1,6 @@
 //! One running browser, and connections to it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -11,7 +11,7 @@ use tokio::time::timeout;
 use url::Url;
 
 use super::host::{Located, Process};
-use super::{Connection, EngineError, arguments, transport};
+use super::{Connection, EngineError, Profile, arguments, transport};
 use crate::config::EngineKind;
 use crate::guard::{Network, Proxy};
 
@@ -21,6 +21,8 @@ const START_PATIENCE: Duration = Duration::from_secs(30);
 
 pub(super) struct Instance {
     pub kind: EngineKind,
+    /// Of its first context.
+    pub profile: Profile,
     place: Place,
     /// `None` for Lightpanda, which serves one context on each connection.
     shared: Option<Connection>,
@@ -34,15 +36,18 @@ enum Place {
 
 impl Instance {
     /// Returns without waiting for the engine, which starts meanwhile.
-    pub fn spawn(located: &Located, network: &Network) -> Result<Self, EngineError> {
+    pub fn spawn(located: &Located, network: &Network, profile: &Profile) -> Result<Self, EngineError> {
         let kind = located.kind;
-        let proxy = Proxy::start(network).map_err(|error| EngineError::Start {
-            kind,
-            cause: format!("its proxy cannot listen on 127.0.0.1 ({error}); bring the loopback interface up"),
-        })?;
-        let mut process = Process::spawn(located, arguments::launch(kind, network, &proxy.url())?)?;
+        let proxy = start_proxy(kind, network)?;
+        let mut process = Process::spawn(located, arguments::launch(kind, network, &proxy.url(), &profile.region)?)?;
         let shared = process.take_pipe().map(|pipe| transport::over_pipe(pipe, why_closed(&process)));
-        Ok(Self { kind, place: Place::Child { process, proxy }, shared, greeted: OnceCell::new() })
+        Ok(Self {
+            kind,
+            profile: profile.clone(),
+            place: Place::Child { process, proxy },
+            shared,
+            greeted: OnceCell::new(),
+        })
     }
 
     /// `address` is a browser's WebSocket address, or the HTTP address that tells it.
@@ -62,7 +67,13 @@ impl Instance {
             let closed = async { "the browser closed the connection".into() };
             let shared = Some(transport::over_websocket(url.as_str(), stream, closed).await?);
             let place = Place::Remote { downloads: tempfile::tempdir()? };
-            Ok(Self { kind: EngineKind::Chromium, place, shared, greeted: OnceCell::new() })
+            Ok(Self {
+                kind: EngineKind::Chromium,
+                profile: Profile::default(),
+                place,
+                shared,
+                greeted: OnceCell::new(),
+            })
         };
         let attached: Result<Self, Box<dyn std::error::Error + Send + Sync>> =
             timeout(Duration::from_secs(10), attaching).await.unwrap_or_else(|_| Err("it did not answer".into()));
@@ -115,10 +126,23 @@ impl Instance {
         }
     }
 
+    /// The file that the process runs, which behind a wrapper script is not the one that was started.
+    pub fn executable(&self) -> Option<PathBuf> {
+        let Place::Child { process, .. } = &self.place else { return None };
+        std::fs::read_link(format!("/proc/{}/exe", process.id())).ok()
+    }
+
     pub fn is_running(&self) -> bool {
         let exited = matches!(&self.place, Place::Child { process, .. } if process.exit().is_some());
         !exited && self.shared.as_ref().is_none_or(Connection::is_open)
     }
+}
+
+pub(super) fn start_proxy(kind: EngineKind, network: &Network) -> Result<Proxy, EngineError> {
+    Proxy::start(network).map_err(|error| EngineError::Start {
+        kind,
+        cause: format!("its proxy cannot listen on 127.0.0.1 ({error}); bring the loopback interface up"),
+    })
 }
 
 fn attach_to_new_tabs(connection: &Connection, paused: bool) -> impl Future<Output = Result<(), EngineError>> + use<> {

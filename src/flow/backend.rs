@@ -7,10 +7,11 @@ use std::time::Duration;
 use serde_json::Value as Json;
 use serde_json_path::JsonPath;
 
+use super::header::Fixed;
 use crate::config::yaml::record::{Check, record};
-use crate::config::yaml::shape::{Entries, Range};
+use crate::config::yaml::shape::{Entries, Range, Shape};
 use crate::config::yaml::word::parsed;
-use crate::config::yaml::{Node, Reader};
+use crate::config::yaml::{Late, Node, Reader};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -24,6 +25,8 @@ record! {
         "baseUrl" base_url: Option<String>,
         /// Sent with every request.
         "headers" headers: Entries<String, String>,
+        /// Requests use and change the browser's cookies, in place of their own.
+        "shareCookies" share_cookies: bool as Fixed = false,
     }
 
     pub struct Request("url") where Self::check {
@@ -79,6 +82,19 @@ record! {
         "rows" rows: Option<u32> as Option<Range<0, { i32::MAX }>>,
         /// Column name to its expected value in the first row.
         "first" first: Entries<String, Expectation>,
+    }
+}
+
+impl HttpDefaults {
+    /// Without evaluating the other keys, whose variables may not be set yet.
+    pub fn says_to_share(defaults: &Late<Self>) -> bool {
+        match defaults {
+            Late::Ready(defaults) => defaults.share_cookies,
+            Late::Pending(pending) => pending
+                .node
+                .get("shareCookies")
+                .is_some_and(|flag| bool::read(flag, &mut Reader::new(&pending.source, pending.form)) == Some(true)),
+        }
     }
 }
 

@@ -4,6 +4,8 @@ use std::fmt;
 
 use super::locator::{AssertThat, Fill, Wait};
 use super::params::*;
+use super::traffic::*;
+use super::windows::*;
 use super::{AssertTrue, EvalScript, Key, Repeat, Request, Retry, RunFlow, RunScript, Selector, Sql, Uses};
 use crate::config::yaml::record::{Field, Record, first};
 use crate::config::yaml::shape::Shape;
@@ -144,6 +146,34 @@ commands! {
     "scrollUntilVisible" => ScrollUntilVisible(ScrollUntilVisible): Screen,
     /// Scrolls as a finger would, or drags between two points.
     "swipe" => Swipe(Swipe): Screen + waits,
+    /// Drags one element onto another.
+    "dragAndDrop" => DragAndDrop(DragAndDrop): Web + waits,
+    /// Waits for an alert, a confirm or a prompt, and presses OK.
+    "acceptDialog" => AcceptDialog(AcceptDialog): Web + waits,
+    /// Waits for an alert, a confirm or a prompt, and cancels it.
+    "dismissDialog" => DismissDialog(DismissDialog): Web + waits,
+    /// Opens an address in a new tab.
+    "openTab" => OpenTab(OpenTab): Web,
+    /// Waits for a tab, and makes it current.
+    "switchTab" => SwitchTab(SwitchTab): Web + waits,
+    /// Closes the current tab, and returns to the one used before it.
+    "closeTab" => CloseTab: Web,
+    /// Turns to another person's browser, which has cookies and storage of its own.
+    "switchBrowser" => SwitchBrowser(SwitchBrowser): Nothing,
+    /// Writes the browser's cookies and storage to a file that only you can read.
+    "saveState" => SaveState(StateFile): Nothing,
+    /// Replaces the browser's cookies and storage with those of a file.
+    "loadState" => LoadState(StateFile): Nothing,
+    /// Sets the time that pages see.
+    "setClock" => SetClock(SetClock): Web,
+    /// Answers, aborts or delays the requests to an address.
+    "route" => Route(Route): Nothing,
+    /// Removes routes.
+    "unroute" => Unroute(Unroute): Nothing,
+    /// Waits for a request that no earlier step has asserted, or counts requests.
+    "assertRequest" => AssertRequest(AssertRequest): Nothing + waits,
+    /// Waits for a download that no earlier step has asserted, and checks it.
+    "assertDownload" => AssertDownload(AssertDownload): Web + waits,
     /// Waits for an element.
     "assertVisible" | "waitForVisible" => AssertVisible(Selector): Screen + waits,
     /// Waits until nothing matches.

@@ -24,6 +24,8 @@ pub struct Tags {
 pub struct Plan {
     /// The valid flows: those of `executionOrder`, then the rest in path order.
     pub flows: Vec<Arc<Flow>>,
+    /// The config's `setup`, if it is valid.
+    pub setup: Option<Arc<Flow>>,
     /// How many at the start of `flows` must run one after another.
     pub ordered: usize,
     /// How many selected flows are invalid.
@@ -50,6 +52,15 @@ pub fn select(paths: &[PathBuf], config: &Config, flags: &Tags) -> Result<Plan, 
     loader.diagnostics = config.warnings.clone();
     let mut seen: HashSet<_> = config.path.iter().map(|path| identity(path)).collect();
     let (mut flows, mut invalid, mut filtered_by) = (Vec::new(), 0, None);
+    let setup = settings.setup.as_deref().and_then(|path| load_setup(path, &mut loader));
+    // Named by itself, it runs like any other flow.
+    seen.extend(
+        settings
+            .setup
+            .iter()
+            .map(|path| identity(path))
+            .filter(|own| !matches!(paths, [only] if identity(only) == *own)),
+    );
     for path in paths {
         let is_folder = searchable(path).is_dir();
         let (files, tags) = if is_folder {
@@ -84,7 +95,19 @@ pub fn select(paths: &[PathBuf], config: &Config, flags: &Tags) -> Result<Plan, 
     let rank = |flow: &Flow| order.iter().position(|name| name == flow.name()).unwrap_or(order.len());
     flows.sort_by_cached_key(|flow| rank(flow));
     let ordered = flows.partition_point(|flow| rank(flow) < order.len());
-    Ok(Plan { flows, ordered, invalid, diagnostics: loader.diagnostics })
+    Ok(Plan { flows, setup, ordered, invalid, diagnostics: loader.diagnostics })
+}
+
+/// A load that gives `None` has left its errors in the loader.
+pub fn load_setup(path: &Path, loader: &mut Loader) -> Option<Arc<Flow>> {
+    let error = match existing(path).map(|path| loader.load(&path)) {
+        Ok(flow) if flow.as_ref().is_none_or(|flow| flow.table.is_none()) => return flow,
+        Ok(_) => Diagnostic::error(format!("the setup flow {} has `data`, but it runs once", path.display()))
+            .help("sign several people in with `switchBrowser`".to_owned()),
+        Err(missing) => Diagnostic { message: format!("the config's `setup`: {}", missing.message), ..missing },
+    };
+    loader.diagnostics.0.push(error);
+    None
 }
 
 impl Tags {

@@ -1,13 +1,14 @@
 //! A flow file in either form.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Device, Header, Step};
+use super::{Device, Header, Step, Table};
 use crate::config::Variables;
 use crate::config::yaml::record::Record;
 use crate::config::yaml::shape::{Several, Shape};
+use crate::config::yaml::template::{self, Part};
 use crate::config::yaml::{Diagnostic, Diagnostics, Form, MAX_DIAGNOSTICS, Node, Reader, Source, Span, suggest};
 
 const START: Span = Span { line: 1, column: 1, width: u32::MAX };
@@ -22,6 +23,8 @@ pub struct Flow {
     pub called: HashMap<PathBuf, Arc<Flow>>,
     /// The other files that its own steps name.
     pub files: Vec<PathBuf>,
+    /// The rows of the header's `data`.
+    pub table: Option<Table>,
     /// Whether a step here or in a called flow uses the screen.
     pub needs_screen: bool,
     /// Whether a step here or in a called flow is an AI command.
@@ -62,9 +65,40 @@ impl Flow {
         all
     }
 
+    /// This flow and those that it names, at any depth, each once.
+    pub fn with_called(&self) -> Vec<&Flow> {
+        let (mut all, mut next) = (vec![self], 0);
+        while let Some(flow) = all.get(next).copied() {
+            for called in flow.called.values() {
+                if !all.iter().any(|known| std::ptr::eq(*known, &**called)) {
+                    all.push(called);
+                }
+            }
+            next += 1;
+        }
+        all
+    }
+
+    /// The words in its `${…}` and its parameters' names, and in those of the flows that it names.
+    pub(super) fn names_used(&self) -> HashSet<&str> {
+        let flows = self.with_called();
+        let parts = flows.iter().flat_map(|flow| template::split(flow.source.text()));
+        let code = parts.filter_map(|part| if let Part::Code(code) = part { Some(code) } else { None });
+        let is_of_name = |letter: char| letter.is_alphanumeric() || "_.".contains(letter);
+        // What follows a dot is a property.
+        let words =
+            code.flat_map(|code| code.split(|letter| !is_of_name(letter))).filter_map(|path| path.split('.').next());
+        let words = words.filter(|word| {
+            !["Date", "Math", "Number", "String", "JSON", "json", "output", "response", "totp"].contains(word)
+        });
+        words.chain(self.header.params.iter().map(|(name, _)| name.as_str())).filter(|word| !word.is_empty()).collect()
+    }
+
     /// An error for each required parameter that neither `variables` nor the header sets.
     pub fn missing_params(&self, variables: &Variables) -> Diagnostics {
-        self.params_unset_by(|name| variables.is_set(name))
+        self.params_unset_by(|name| {
+            variables.is_set(name) || self.table.as_ref().is_some_and(|table| table.has_column(name))
+        })
     }
 
     pub fn params_unset_by(&self, is_set: impl Fn(&str) -> bool) -> Diagnostics {
@@ -99,6 +133,7 @@ impl Flow {
             steps: steps?,
             called: HashMap::new(),
             files: Vec::new(),
+            table: None,
             needs_screen: false,
             needs_model: false,
         })

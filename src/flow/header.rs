@@ -1,10 +1,11 @@
 //! The keys of a flow other than its commands.
 
-use super::{HttpDefaults, Late, Step};
+use super::{Data, HttpDefaults, Late, Step};
 use crate::config::yaml::record::record;
-use crate::config::yaml::shape::{Entries, Verbatim};
+use crate::config::yaml::shape::{Entries, OneOrList, Shape, Verbatim};
 use crate::config::yaml::word::choice;
-use crate::config::{Env, EnvShape, Viewport, Written};
+use crate::config::yaml::{Node, Reader};
+use crate::config::{Env, EnvShape, Viewport, World, Written};
 
 choice! {
     pub enum Device {
@@ -15,6 +16,7 @@ choice! {
 record! {
     #[derive(Default)]
     pub struct Header {
+        ..world: World,
         /// The app's address or Android package: the default for `launchApp`.
         "appId" app_id: Option<Late<String>>,
         /// The app's web address. It beats `appId`.
@@ -29,6 +31,12 @@ record! {
         "device" device: Option<Device>,
         /// The variables that this flow expects.
         "params" params: Entries<String, Param> as Entries<Verbatim, Param>,
+        /// A CSV or JSON file. The flow runs once for each row, with its columns as variables.
+        "data" data: Option<Data>,
+        /// Names of things, such as accounts, that no other flow may use at the same time.
+        "locks" locks: Vec<Late<String>> as OneOrList<Late<String>>,
+        /// With `false`, the flow does not start from what the config's `setup` left.
+        "setup" setup: Option<bool> as Option<Fixed>,
         /// Defaults for `request`.
         "http" http: Option<Late<HttpDefaults>>,
         /// For `sql`: a `postgres://` address, or `sqlite:PATH`.
@@ -50,6 +58,23 @@ record! {
         "required" required: bool,
         "description" description: Option<String> as Option<Verbatim>,
         "default" default: Option<Written>,
+    }
+}
+
+/// A flag that is needed before the flow runs, and so cannot be computed.
+pub(super) struct Fixed;
+
+impl Shape<bool> for Fixed {
+    fn read(node: &Node, reader: &mut Reader) -> Option<bool> {
+        Late::<bool>::read(node, reader)?.ready().copied().or_else(|| reader.mismatch(node, "true or false"))
+    }
+
+    fn write(value: &bool) -> Node {
+        bool::write(value)
+    }
+
+    fn schema() -> serde_json::Value {
+        serde_json::json!({ "type": "boolean" })
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Flow, Needs, lint};
+use super::{Flow, Needs, Table, lint};
 use crate::config::Fence;
 use crate::config::yaml::{self, Diagnostic, Diagnostics, FileKind, Form, Node, Reader, Reference, Source, suggest};
 
@@ -107,6 +107,10 @@ impl Loader {
             } else if kind != FileKind::Flow {
                 flow.iter_mut().for_each(|flow| flow.files.push(path.clone()));
             } else if let (Some(called), Some(flow)) = (self.load_called(&path), &mut flow) {
+                if called.table.is_some() {
+                    let help = "move `data` to the flow that runs by itself".to_owned();
+                    reader.report::<()>(span, Diagnostic::error("a flow with `data` cannot be called").help(help));
+                }
                 flow.called.insert(path, called);
             } else {
                 flow = None;
@@ -123,6 +127,8 @@ impl Loader {
                 steps.iter().any(|step| step.needs == Needs::Model) || called.clone().any(|flow| flow.needs_model);
             flow.needs_screen = needs_screen;
             diagnostics.0.extend(lint::misplaced_steps(flow));
+            let span = documents[0].get("data").map(|node| node.span).unwrap_or_default();
+            diagnostics.0.extend(self.read_table(flow).err().map(|error| error.at(source, span)));
         }
         let flow = flow.filter(|_| !diagnostics.has_errors()).map(Arc::new);
         diagnostics.0.sort_by_key(|diagnostic| diagnostic.place.as_ref().map(|(_, span)| *span));
@@ -131,6 +137,15 @@ impl Loader {
         self.diagnostics.0.append(&mut diagnostics.0);
         self.loaded.insert(identity, flow.clone());
         flow
+    }
+
+    fn read_table(&self, flow: &mut Flow) -> Result<(), Diagnostic> {
+        let Some(data) = &flow.header.data else { return Ok(()) };
+        let path: PathBuf = flow.source.folder().join(data.file.trim()).components().collect();
+        self.check_reference(FileKind::Data, &path)?;
+        flow.table = Some(Table::read(path.clone(), data, &flow.names_used())?);
+        flow.files.push(path);
+        Ok(())
     }
 
     fn check_reference(&self, kind: FileKind, path: &Path) -> Result<(), Diagnostic> {

@@ -52,8 +52,19 @@ impl Step {
 
     /// The step on one line, as written, less its label and its bulky parameters.
     pub fn title(&self) -> String {
-        const LEFT_OUT: [&str; 10] =
-            ["label", "commands", "env", "headers", "json", "body", "params", "assert", "retryUntil", "extract"];
+        const LEFT_OUT: [&str; 11] = [
+            "label",
+            "origins",
+            "commands",
+            "env",
+            "headers",
+            "json",
+            "body",
+            "params",
+            "assert",
+            "retryUntil",
+            "extract",
+        ];
         let params = self.params.without(&LEFT_OUT);
         fmt::from_fn(|formatter| write_line(self.name, &params, formatter)).to_string()
     }

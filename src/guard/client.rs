@@ -8,23 +8,28 @@ use reqwest::redirect::Policy;
 use url::Host;
 
 use super::dial::{CONNECT_LIMIT, authority, resolve};
-use super::{Cause, Network};
+use super::{Cause, Identity, Network};
 
 /// As in browsers.
-const MAX_REDIRECTS: usize = 20;
+pub const MAX_REDIRECTS: usize = 20;
 
 impl Network {
     /// A client with the user's proxies and roots, which guards resolved names and redirects.
     ///
     /// reqwest shows no hook the first URL of a request: pass that to [`Network::check_url`].
     pub fn client(&self) -> reqwest::ClientBuilder {
+        self.client_as(None)
+    }
+
+    /// The same, with a client certificate for every host that asks for one.
+    pub fn client_as(&self, identity: Option<&Identity>) -> reqwest::ClientBuilder {
         let proxies = self.proxies.clone();
         reqwest::Client::builder()
             .proxy(reqwest::Proxy::custom(move |url| Some(proxies.for_url(url).ok()??.url.clone())))
             .dns_resolver(self.clone())
             .redirect(self.redirects(MAX_REDIRECTS))
             .connect_timeout(CONNECT_LIMIT)
-            .tls_backend_preconfigured(self.roots.tls())
+            .tls_backend_preconfigured(self.roots.tls(identity))
     }
 
     /// Follows up to `max` redirects, each checked by the guard.
@@ -56,10 +61,7 @@ pub fn explain(error: &reqwest::Error) -> String {
     let cause = match root.to_string() {
         _ if root.downcast_ref().is_some_and(refused) => Cause::NotListening.to_string(),
         _ if error.is_connect() && error.is_timeout() => Cause::NoConnection(CONNECT_LIMIT).to_string(),
-        text if text.contains("UnknownIssuer") => {
-            "its certificate is from an unknown authority; name that CA's PEM file in RUNNER_CA_CERT".to_owned()
-        }
-        text => text,
+        text => Cause::of_tls(&text).map_or(text, |cause| cause.to_string()),
     };
     match error.url() {
         Some(url) => format!("{}: {cause}", authority(url)),

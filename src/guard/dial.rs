@@ -20,7 +20,7 @@ use url::{Host, Url};
 use super::rules::is_loopback;
 use super::trouble::Log;
 use super::upstream::UserProxy;
-use super::{Cause, Network, Rules};
+use super::{Cause, Identity, Network, Rules};
 
 /// Long enough for the resolver to give up on one name server (5 s) and ask the next.
 const LOOKUP_LIMIT: Duration = Duration::from_secs(8);
@@ -33,7 +33,7 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}
 pub(super) type Stream = Box<dyn Duplex>;
 
 /// The host and port of `url`, as trouble is listed.
-pub(super) fn authority(url: &Url) -> String {
+pub fn authority(url: &Url) -> String {
     format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default())
 }
 
@@ -95,16 +95,21 @@ impl Dialer {
     pub async fn open_proxy(&self, proxy: &UserProxy, target: &str) -> Result<Stream, Cause> {
         let opening = async {
             let stream = self.connect(&proxy.url, target, &format!(" (for the proxy {})", proxy.name())).await?;
-            if proxy.url.scheme() != "https" {
-                return Ok(Box::new(stream) as Stream);
-            }
-            let name = proxy.url.host_str().unwrap_or_default().trim_matches(['[', ']']).to_owned();
-            let name = ServerName::try_from(name).map_err(broken)?;
-            let handshake = TlsConnector::from(Arc::new(self.network.roots.tls())).connect(name, stream);
-            let stream = timeout(CONNECT_LIMIT, handshake).await.or(Err(Cause::NoConnection(CONNECT_LIMIT)))?;
-            Ok(Box::new(stream.map_err(broken)?) as Stream)
+            self.secure(Box::new(stream), &proxy.url, None).await
         };
         opening.await.map_err(|cause| blame(proxy, cause))
+    }
+
+    /// Adds TLS to `stream` if `url` asks for it.
+    pub async fn secure(&self, stream: Stream, url: &Url, identity: Option<&Identity>) -> Result<Stream, Cause> {
+        if url.scheme() != "https" {
+            return Ok(stream);
+        }
+        let name = url.host_str().unwrap_or_default().trim_matches(['[', ']']).to_owned();
+        let name = ServerName::try_from(name).map_err(broken)?;
+        let handshake = TlsConnector::from(Arc::new(self.network.roots.tls(identity))).connect(name, stream);
+        let stream = timeout(CONNECT_LIMIT, handshake).await.or(Err(Cause::NoConnection(CONNECT_LIMIT)))?;
+        Ok(Box::new(stream.map_err(broken)?))
     }
 
     async fn connect(&self, url: &Url, target: &str, purpose: &str) -> Result<TcpStream, Cause> {
@@ -159,5 +164,6 @@ pub(super) fn blame(proxy: &UserProxy, cause: Cause) -> Cause {
 }
 
 pub(super) fn broken(error: impl std::error::Error) -> Cause {
-    Cause::Broken(error.source().map_or_else(|| error.to_string(), ToString::to_string))
+    let words = error.source().map_or_else(|| error.to_string(), ToString::to_string);
+    Cause::of_tls(&words).unwrap_or(Cause::Broken(words))
 }

@@ -6,7 +6,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use http_body_util::{Either, Empty};
+use http_body_util::{Either, Full};
 use hyper::body::{Bytes, Incoming};
 use hyper::client::conn::http1::SendRequest;
 use hyper::header::{PROXY_AUTHORIZATION, UPGRADE};
@@ -17,26 +17,35 @@ use hyper_util::rt::TokioIo;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use url::Url;
 
 use super::dial::{Dialer, Stream, authority, blame, broken};
 use super::peer::{self, Peer};
 use super::trouble::Log;
-use super::{Cause, Network, Trouble};
+use super::{Cause, Identity, Network, Policy, Trouble, issuer};
 
 /// hyper's default of 100 is less than browsers take.
 const MAX_HEADERS: usize = 512;
 const WANTED_DESCRIPTORS: u64 = 65_536;
 const TLS_HANDSHAKE: u8 = 0x16;
 
-type Reply = Response<Either<Incoming, Empty<Bytes>>>;
+pub(super) type Reply = Response<Either<Incoming, Full<Bytes>>>;
 
 /// Serves this user's connections until it is dropped.
 pub struct Proxy {
     address: SocketAddr,
     log: Log,
+    session: Arc<Mutex<Session>>,
     _stop: DropGuard,
+}
+
+#[derive(Default)]
+struct Session {
+    policy: Arc<Policy>,
+    /// The tunnels whose bytes pass unread, with where they lead.
+    unread: Vec<(Url, JoinHandle<()>)>,
 }
 
 impl Proxy {
@@ -52,9 +61,17 @@ impl Proxy {
         socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
         let listener = socket.listen(1024)?;
         let address = listener.local_addr()?;
-        let relay =
-            Relay { dialer: Dialer { network: network.clone(), log: Log::default() }, stop: Default::default() };
-        let proxy = Self { address, log: relay.dialer.log.clone(), _stop: relay.stop.clone().drop_guard() };
+        let relay = Relay {
+            dialer: Dialer { network: network.clone(), log: Log::default() },
+            session: Arc::default(),
+            stop: Default::default(),
+        };
+        let proxy = Self {
+            address,
+            log: relay.dialer.log.clone(),
+            session: relay.session.clone(),
+            _stop: relay.stop.clone().drop_guard(),
+        };
         relay.spawn(relay.clone().accept(listener));
         Ok(proxy)
     }
@@ -65,6 +82,25 @@ impl Proxy {
 
     pub fn url(&self) -> String {
         format!("http://{}", self.address)
+    }
+
+    /// From now on. Tunnels that the policy would have to read or to block are cut, so that the engine opens new ones.
+    pub async fn enforce(&self, policy: &Policy) {
+        let escapes = |(url, _): &mut (Url, _)| policy.reads(url) || policy.access.check(url).is_err();
+        let cut: Vec<_> = {
+            let mut session = self.session.lock().unwrap();
+            session.policy = Arc::new(policy.clone());
+            session.unread.extract_if(.., escapes).collect()
+        };
+        for (_, tunnel) in cut {
+            tunnel.abort();
+            _ = tunnel.await;
+        }
+    }
+
+    /// The hosts that `allowedHosts` has blocked, with their ports.
+    pub fn blocked(&self) -> Vec<String> {
+        self.log.blocked()
     }
 
     /// The hosts that are stalled now, and those whose last connection failed.
@@ -86,11 +122,12 @@ impl Proxy {
 #[derive(Clone)]
 struct Relay {
     dialer: Dialer,
+    session: Arc<Mutex<Session>>,
     stop: CancellationToken,
 }
 
-/// The onward connection kept for the next request of one engine connection.
-type Onward = Arc<Mutex<Option<(String, SendRequest<Incoming>)>>>;
+/// The onward connection kept for the next request of one engine connection, with its host and client certificate.
+type Onward = Arc<Mutex<Option<((String, Option<Identity>), SendRequest<Incoming>)>>>;
 
 impl Relay {
     fn spawn(&self, task: impl Future<Output = impl Send + 'static> + Send + 'static) {
@@ -132,46 +169,76 @@ impl Relay {
         self.spawn(server.serve_connection(TokioIo::new(stream), service).with_upgrades());
     }
 
-    async fn answer(self, request: Request<Incoming>, tunnel_to: Option<Url>, onward: Onward) -> Result<Reply, Cause> {
+    async fn answer(
+        self,
+        mut request: Request<Incoming>,
+        tunnel_to: Option<Url>,
+        onward: Onward,
+    ) -> Result<Reply, Cause> {
         let origin = match tunnel_to {
             Some(origin) => origin,
             None => origin_of(&request).ok_or(Cause::Denied(StatusCode::BAD_REQUEST))?,
         };
         let reply = async {
             self.dialer.network.rules.check_url(&origin)?;
-            match *request.method() {
-                Method::CONNECT => self.tunnel(request, &origin).await,
-                _ => self.forward(request, &origin, onward).await,
+            let policy = self.session.lock().unwrap().policy.clone();
+            if request.method() == Method::CONNECT {
+                return self.tunnel(request, &origin, &policy).await;
+            }
+            match policy.apply(&mut request, &origin).await? {
+                Some(reply) => Ok(reply),
+                None => self.forward(request, &origin, policy.access.identity_for(&origin), onward).await,
             }
         };
         reply.await.inspect_err(|cause| self.dialer.log.failed(&authority(&origin), cause.clone()))
     }
 
-    async fn tunnel(&self, request: Request<Incoming>, origin: &Url) -> Result<Reply, Cause> {
+    async fn tunnel(&self, request: Request<Incoming>, origin: &Url, policy: &Policy) -> Result<Reply, Cause> {
         let host = authority(origin);
         let secure = Url::parse(&format!("https://{host}")).map_err(broken)?;
         let engine = hyper::upgrade::on(request);
-        let relay = self.clone();
-        if [origin, &secure].iter().all(|url| matches!(self.dialer.network.proxies.for_url(url), Ok(None))) {
-            let server = self.dialer.open(origin).await?;
-            self.spawn(async move { relay.splice(upgraded(engine).await?, server, &host).await });
-        } else {
-            self.spawn(relay.tunnel_by_content(engine, origin.clone(), secure));
+        let (relay, plain, reads) = (self.clone(), origin.clone(), policy.reads(origin));
+        if !reads {
+            policy.access.check(origin)?;
         }
-        Ok(Response::new(Either::Right(Empty::new())))
+        if !reads && [origin, &secure].iter().all(|url| matches!(self.dialer.network.proxies.for_url(url), Ok(None))) {
+            let server = self.dialer.open(origin).await?;
+            self.spawn(async move { upgraded(engine).await.map(|engine| relay.leave_unread(engine, server, plain)) });
+        } else {
+            self.spawn(relay.tunnel_by_content(engine, plain, secure, reads));
+        }
+        Ok(Response::new(Either::Right(Full::default())))
     }
 
     /// Servo tunnels plain http too. Users' proxies refuse such tunnels, and the two schemes may have
     /// different proxies, so the first byte decides the way.
-    async fn tunnel_by_content(self, engine: OnUpgrade, plain: Url, secure: Url) -> Option<()> {
+    async fn tunnel_by_content(self, engine: OnUpgrade, plain: Url, secure: Url, reads: bool) -> Option<()> {
         let mut engine = BufReader::new(upgraded(engine).await?);
         if *engine.fill_buf().await.ok()?.first()? != TLS_HANDSHAKE {
             self.serve(Box::new(engine), Some(plain));
             return Some(());
         }
         let host = authority(&secure);
-        let server = self.dialer.open(&secure).await.map_err(|cause| self.dialer.log.failed(&host, cause)).ok()?;
-        self.splice(Box::new(engine), server, &host).await
+        let failed = |cause| self.dialer.log.failed(&host, cause);
+        if reads {
+            let acceptor = issuer::acceptor_for(secure.host_str()?).map_err(failed).ok()?;
+            self.serve(Box::new(acceptor.accept(engine).await.ok()?), Some(secure));
+        } else {
+            let server = self.dialer.open(&secure).await.map_err(failed).ok()?;
+            self.leave_unread(Box::new(engine), server, plain);
+        }
+        Some(())
+    }
+
+    fn leave_unread(&self, engine: Stream, server: Stream, url: Url) {
+        let mut session = self.session.lock().unwrap();
+        // A route may have come while the server was being reached.
+        if !session.policy.reads(&url) {
+            let (relay, host) = (self.clone(), authority(&url));
+            let copying = async move { _ = relay.stop.run_until_cancelled(relay.splice(engine, server, &host)).await };
+            session.unread.retain(|(_, tunnel)| !tunnel.is_finished());
+            session.unread.push((url, tokio::spawn(copying)));
+        }
     }
 
     /// Copies bytes both ways, and notes while the server owes an answer.
@@ -190,11 +257,18 @@ impl Relay {
         tokio::try_join!(up, pump(server.0, engine.1, |_| note(None))).map(drop).ok()
     }
 
-    async fn forward(&self, mut request: Request<Incoming>, origin: &Url, onward: Onward) -> Result<Reply, Cause> {
+    async fn forward(
+        &self,
+        mut request: Request<Incoming>,
+        origin: &Url,
+        identity: Option<&Identity>,
+        onward: Onward,
+    ) -> Result<Reply, Cause> {
         let host = authority(origin);
-        // A WebSocket needs a tunnel through the user's proxy, which `Dialer::open` makes.
+        // HTTPS or a WebSocket needs a tunnel through the user's proxy, which `Dialer::open` makes.
         let upgrade = request.headers().contains_key(UPGRADE).then(|| hyper::upgrade::on(&mut request));
-        let proxy = self.dialer.network.proxies.for_url(origin)?.filter(|_| upgrade.is_none());
+        let proxy =
+            self.dialer.network.proxies.for_url(origin)?.filter(|_| upgrade.is_none() && origin.scheme() == "http");
 
         let path = request.uri().path_and_query().map_or("/", |path| path.as_str());
         let base = proxy.map(|_| origin.origin().ascii_serialization()).unwrap_or_default();
@@ -205,13 +279,17 @@ impl Relay {
         headers.extend(proxy.and_then(|proxy| Some((PROXY_AUTHORIZATION, proxy.authorization()?))));
 
         let kept = onward.lock().ok().and_then(|mut kept| kept.take());
-        let mut kept = kept.filter(|kept| kept.0 == host && upgrade.is_none()).map(|kept| kept.1);
+        let way = (host.clone(), identity.cloned());
+        let mut kept = kept.filter(|kept| kept.0 == way && upgrade.is_none()).map(|kept| kept.1);
         let (sender, mut response) = loop {
             let reused = kept.is_some();
             let mut sender = match (kept.take(), proxy) {
                 (Some(sender), _) => sender,
                 (None, Some(proxy)) => self.handshake(self.dialer.open_proxy(proxy, &host).await?).await?,
-                (None, None) => self.handshake(self.dialer.open(origin).await?).await?,
+                (None, None) => {
+                    let stream = self.dialer.open(origin).await?;
+                    self.handshake(self.dialer.secure(stream, origin, identity).await?).await?
+                }
             };
             let through = proxy.map(|proxy| format!(" through the proxy {}", proxy.name())).unwrap_or_default();
             let _wait = self.dialer.log.wait(&host, format!("an answer{through}"));
@@ -235,7 +313,7 @@ impl Relay {
                 tokio::io::copy_bidirectional(&mut upgraded(engine).await?, &mut upgraded(server).await?).await.ok()
             });
         } else if let Ok(mut kept) = onward.lock() {
-            *kept = Some((host, sender));
+            *kept = Some((way, sender));
         }
         Ok(response.map(Either::Left))
     }

@@ -9,9 +9,10 @@ use tokio_rustls::rustls::client::danger::{HandshakeSignatureValid, ServerCertVe
 use tokio_rustls::rustls::crypto::{self, CryptoProvider};
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use tokio_rustls::rustls::sign::SingleCertAndKey;
 use tokio_rustls::rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 
-use super::SettingError;
+use super::{Identity, SettingError};
 
 /// Where Debian, Red Hat, SUSE and Alpine keep all their roots in one file.
 const HOST_BUNDLES: [&str; 4] = [
@@ -63,13 +64,16 @@ impl Roots {
     }
 
     /// A TLS configuration that parses the roots at its first handshake.
-    pub fn tls(self: &Arc<Self>) -> ClientConfig {
-        ClientConfig::builder_with_provider(self.provider.clone())
+    pub fn tls(self: &Arc<Self>, identity: Option<&Identity>) -> ClientConfig {
+        let config = ClientConfig::builder_with_provider(self.provider.clone())
             .with_safe_default_protocol_versions()
             .expect("the default provider supports the default versions")
             .dangerous()
-            .with_custom_certificate_verifier(self.clone())
-            .with_no_client_auth()
+            .with_custom_certificate_verifier(self.clone());
+        match identity {
+            Some(identity) => config.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity.0.clone()))),
+            None => config.with_no_client_auth(),
+        }
     }
 
     fn verifier(&self) -> Result<&WebPkiServerVerifier, Error> {
@@ -119,11 +123,15 @@ impl ServerCertVerifier for Roots {
     }
 }
 
-/// Reads PEM as editors save it, or one DER certificate as Windows exports it.
+/// PEM as editors save it, in the form that the parser takes.
+pub(super) fn tidy_pem(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.split(['\r', '\n']).map(str::trim).collect::<Vec<_>>().join("\n")
+}
+
+/// Reads PEM, or one DER certificate as Windows exports it.
 fn read_extra(path: PathBuf) -> Result<Vec<CertificateDer<'static>>, SettingError> {
     let bytes = std::fs::read(&path).map_err(|source| SettingError::UnreadableRoots { path: path.clone(), source })?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
-    let text = text.split(['\r', '\n']).map(str::trim).collect::<Vec<_>>().join("\n");
+    let text = tidy_pem(&bytes);
     let roots = match CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>() {
         Ok(roots) if roots.is_empty() => vec![CertificateDer::from(bytes)],
         Ok(roots) => roots,

@@ -45,6 +45,8 @@ pub enum Refusal {
          set RUNNER_ALLOW_ANY_TARGET=1 if you mean to reach it"
     )]
     Listed { address: IpAddr, range: IpNet },
+    #[error("{0} is blocked, since it is not in the config's `allowedHosts`")]
+    NotAllowed(String),
     #[error("{variable} names a {scheme} proxy; give an http or https proxy, or list this host in NO_PROXY")]
     ProxyKind { variable: &'static str, scheme: String },
 }

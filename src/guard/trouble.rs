@@ -30,6 +30,10 @@ pub enum Cause {
     Unreachable(String),
     #[error("the connection broke: {0}")]
     Broken(String),
+    #[error("its certificate is from an unknown authority; name that CA's PEM file in RUNNER_CA_CERT")]
+    UnknownAuthority,
+    #[error("it wants a client certificate that it trusts; set or correct its `clientCertificate` under `origins`")]
+    ClientCertificate,
     #[error("it answered {0}")]
     Denied(hyper::StatusCode),
     #[error("through the proxy {proxy}: {cause} (list the host in NO_PROXY to reach it directly)")]
@@ -40,6 +44,18 @@ pub enum Cause {
     UnknownPeer,
 }
 
+impl Cause {
+    /// The cause behind the words of a TLS library or an engine, if a setting would mend it.
+    pub fn of_tls(words: &str) -> Option<Self> {
+        const OF_CLIENTS: [&str; 4] =
+            ["CertificateRequired", "alert: UnknownCA", "alert: BadCertificate", "SSL_CLIENT_AUTH"];
+        match words {
+            _ if words.contains("UnknownIssuer") => Some(Self::UnknownAuthority),
+            _ => OF_CLIENTS.iter().any(|sign| words.contains(sign)).then_some(Self::ClientCertificate),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Trouble {
     /// The host, with its port.
@@ -47,9 +63,19 @@ pub struct Trouble {
     pub cause: Cause,
 }
 
+impl Trouble {
+    /// Whether the server is not at fault.
+    pub fn is_about_settings(&self) -> bool {
+        matches!(self.cause, Cause::Refused(_) | Cause::UnknownAuthority | Cause::ClientCertificate)
+    }
+}
+
 impl fmt::Display for Trouble {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}: {}", self.host, self.cause)
+        match &self.cause {
+            Cause::Refused(blocked @ Refusal::NotAllowed(_)) => blocked.fmt(formatter),
+            cause => write!(formatter, "{}: {cause}", self.host),
+        }
     }
 }
 
@@ -77,6 +103,14 @@ impl Log {
 
     pub fn reached(&self, host: &str) {
         self.entries().failures.shift_remove(host);
+    }
+
+    /// The hosts that `allowedHosts` has blocked.
+    pub fn blocked(&self) -> Vec<String> {
+        let entries = self.entries();
+        let blocked =
+            entries.failures.iter().filter(|(_, cause)| matches!(cause, Cause::Refused(Refusal::NotAllowed(_))));
+        blocked.map(|(host, _)| host.clone()).collect()
     }
 
     pub fn forget(&self) {

@@ -3,14 +3,19 @@
 use std::path::Path;
 use std::sync::Mutex;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::arguments::bad;
 use super::reply::Answer;
 use super::server::Call;
-use super::{Reply, ToolError};
+use super::{Reply, ToolError, Workspace};
+use crate::config::{Config, Variables};
+use crate::flow::{Flow, Loader, load_setup};
 use crate::page::StorageState;
-use crate::session::live::each_string;
+use crate::report;
+use crate::session::live::{LiveError, Turn, each_string};
+use crate::session::{Case, Options};
+use crate::suite::{Login, Setup};
 
 const STAND_IN: &str = "airstep-hidden-";
 
@@ -40,14 +45,68 @@ impl Logins {
     }
 }
 
+impl Workspace {
+    /// What `airstep test` would give the flow: its config's settings, and the login of its `setup`.
+    pub async fn case_for(
+        &self,
+        flow: Option<&Flow>,
+        config: &Config,
+        mut options: Options,
+    ) -> Result<Case, ToolError> {
+        let mut settings = config.settings.clone();
+        if config.path != self.config.path {
+            // A client can name any config, which must not lift the server's own list.
+            settings.allowed_hosts = self.config.settings.allowed_hosts.clone().or(settings.allowed_hosts);
+        }
+        options.adopt(&settings).await.map_err(LiveError::from)?;
+        let mut case = options.case.clone();
+        let Some((path, flow)) = settings.setup.zip(flow) else { return Ok(case) };
+        let mut loader = Loader::new(options.fence.clone());
+        let setup = load_setup(&path, &mut loader);
+        let setup = loader.finish(setup)?;
+        if Setup::serves(&setup, flow) {
+            case.start = match self.setup.log_in(&setup, options, &mut |_| {}).await {
+                Login::Kept(start) | Login::Ran(_, Some(start)) => Some(start),
+                Login::Ran(result, None) => {
+                    let account = report::account(&result).join("\n");
+                    return Err(ToolError::Verdict(format!("FAILED the setup flow {}\n{account}", setup.name())));
+                }
+            };
+        }
+        Ok(case)
+    }
+
+    /// The same, for a flow file whose faults its own run reports.
+    pub async fn equip(&self, mut options: Options, config: &Config, path: &Path) -> Result<Options, ToolError> {
+        let flow = Loader::new(options.fence.clone()).load(path);
+        options.case = self.case_for(flow.as_deref(), config, options.clone()).await?;
+        Ok(options)
+    }
+}
+
 impl Call<'_> {
+    /// Gives a session what the flow that it is about to run starts from.
+    pub async fn prepare_for(
+        &self,
+        turn: &mut Turn,
+        flow: &Flow,
+        config: &Config,
+        variables: &Variables,
+    ) -> Result<(), ToolError> {
+        let options = self.workspace.options_for(config, variables.clone(), &self.cancel);
+        let case = self.workspace.case_for(Some(flow), config, options).await?;
+        Ok(turn.session().take_up(case).await.map_err(LiveError::from)?)
+    }
+
     pub async fn storage_state(&self) -> Answer {
         let path = self.path_ending("json")?;
-        let mut state = json!(self.session().await?.page().await?.storage_state().await?);
+        let state = self.session().await?.page().await?.storage_state().await?;
         if let Some(path) = path {
-            self.workspace.write(&path, format!("{state:#}\n").as_bytes())?;
+            self.workspace.options.fence.check(&path)?;
+            state.save(&path).map_err(|error| bad(error.to_string()))?;
             return Ok(format!("wrote {}", path.display()).into());
         }
+        let mut state = json!(state);
         each_string(&mut state, &mut |text| {
             if self.workspace.secrets().redact(text) != *text {
                 self.logins.hide(text);
@@ -62,20 +121,12 @@ impl Call<'_> {
         if !text.trim_start().starts_with(['{', '[']) {
             let path = Path::new(text.trim());
             self.workspace.options.fence.check(path)?;
-            text = std::fs::read_to_string(path).map_err(|source| ToolError::File {
-                verb: "read",
-                path: path.into(),
-                source,
-            })?;
+            text = StorageState::read_file(path).map_err(|error| bad(error.to_string()))?;
         }
         let malformed = |cause: &dyn ToString| {
             bad(format!("`storageState` is not what browser_storage_state gives: {}", cause.to_string()))
         };
-        let mut state: Value =
-            serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| malformed(&error))?;
-        if state.get("cookies").or(state.get("origins")).is_none() {
-            return Err(malformed(&"it has neither `cookies` nor `origins`"));
-        }
+        let mut state = json!(StorageState::parse(&text).map_err(|error| malformed(&error))?);
         let mut is_whole = true;
         each_string(&mut state, &mut |text| match self.logins.reveal(text) {
             Some(hidden) => *text = hidden,

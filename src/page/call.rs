@@ -174,6 +174,17 @@ impl Page {
         PageError::Undecided { engine: self.engine(), cause: cause.into() }
     }
 
+    /// For what this engine, or a browser that airstep did not start, cannot do at all.
+    pub(super) fn refuse(&self, what: &'static str) -> PageError {
+        match self.context.proxy() {
+            Some(_) => PageError::Failed(format!(
+                "the {} engine cannot do {what}; run it with --engine servo or chromium",
+                self.engine()
+            )),
+            None => EngineError::NotOwn(what).into(),
+        }
+    }
+
     /// Whether the engine has crashed or hung, so that only closing is left.
     pub fn is_broken(&self) -> bool {
         self.shared.state().broken.is_some()

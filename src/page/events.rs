@@ -6,8 +6,9 @@ use base64::prelude::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::requests::network_event;
 use super::scripts;
-use super::state::{ConsoleLine, Dialog, Download, Frame, Happening, Request, Shared, State, Tab, remember};
+use super::state::{ConsoleLine, Dialog, Download, Frame, Happening, Shared, State, Tab, remember};
 use super::storage::Origin;
 use crate::config::EngineKind;
 use crate::engine::{Event, Listener};
@@ -70,6 +71,10 @@ impl Shared {
             }
             if self.kind == EngineKind::Chromium {
                 send("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
+                // Its flags set the language, but not that of `Intl`.
+                self.locale.iter().for_each(|locale| {
+                    _ = send("Emulation.setLocaleOverride", json!({ "locale": locale.to_string() }))
+                });
             }
             send("Emulation.setDeviceMetricsOverride", scripts::metrics(state.viewport));
             let script = json!({ "source": scripts::source(self.kind, self.named) });
@@ -202,61 +207,6 @@ fn frame_event(state: &mut State, session: &str, name: &str, params: &Value) {
         }
         _ => {}
     }
-}
-
-fn network_event(state: &mut State, name: &str, params: &Value) {
-    let id = text(&params["requestId"]);
-    let known = state.requests.iter_mut().rev().find(|request| request.id == id);
-    let status = |response: &Value| response["status"].as_u64().map(|status| status as u16);
-    if name == "requestWillBeSent" {
-        if let Some(redirected) = known {
-            (redirected.status, redirected.finished) = (status(&params["redirectResponse"]), true);
-        }
-        return request_started(state, id, params);
-    }
-    let Some(request) = known else { return };
-    let tab = state.tabs.iter_mut().find(|tab| tab.fetching.as_deref() == Some(id));
-    match name {
-        "responseReceived" => {
-            request.status = status(&params["response"]);
-            tab.filter(|_| matches!(request.status, Some(204 | 205))).into_iter().for_each(Tab::stop_navigating);
-        }
-        "loadingFinished" => request.finished = true,
-        "loadingFailed" => {
-            let error = text(&params["errorText"]);
-            (request.error, request.finished) = (Some(error.into()), true);
-            let called_off = params["canceled"] == true || error.contains("ABORTED") || error.contains("ancel");
-            match tab {
-                Some(tab) if called_off => {
-                    tab.stop_navigating();
-                    // Chromium calls off a page that turns out to be a file before it announces the download.
-                    if request.status == Some(200) {
-                        state.saving = Some(Instant::now());
-                    }
-                }
-                Some(tab) => {
-                    tab.failure = Some((request.url.clone(), error.into()));
-                    (tab.fetching, tab.navigating) = (None, Some(Instant::now()));
-                }
-                None => {}
-            }
-        }
-        _ => {}
-    }
-}
-
-fn request_started(state: &mut State, id: &str, params: &Value) {
-    let [method, url] = ["method", "url"].map(|key| text(&params["request"][key]).to_owned());
-    if !url.starts_with("http") {
-        return;
-    }
-    let kind = text(&params["type"]).to_owned();
-    if let Some(tab) = state.tabs.iter_mut().find(|tab| kind == "Document" && params["frameId"] == *tab.id) {
-        (tab.navigating, tab.fetching, tab.failure) = (Some(Instant::now()), Some(id.into()), None);
-    }
-    let (serial, id, started) = (state.next_serial(), id.into(), Instant::now());
-    let request = Request { serial, method, url, kind, status: None, error: None, finished: false, id, started };
-    remember(&mut state.requests, request);
 }
 
 fn console_argument(argument: &Value) -> String {

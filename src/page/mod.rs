@@ -12,12 +12,15 @@ mod input;
 mod keyboard;
 mod lacks;
 mod light;
+mod likeness;
 mod navigate;
 mod read;
+mod requests;
 mod scripts;
 pub mod snapshot;
 mod state;
 mod storage;
+mod tabs;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -27,21 +30,25 @@ pub use capture::{Ink, Rect};
 pub use error::{Candidate, Miss, PageError, Shortfall};
 pub use find::{Found, Need, Query, Settle};
 pub use input::Point;
+pub use likeness::Likeness;
 pub use navigate::Place;
 pub use read::{Facts, Listed, Matches, ReadMode};
-pub use scripts::Settings;
+pub use requests::Request;
+pub use scripts::{Clock, Settings};
 use serde_json::json;
 pub use snapshot::{Quoted, RefStyle, Snapshot, Watch};
-pub use state::{ConsoleLine, Dialog, Download, Happening, Request};
-pub use storage::StorageState;
+pub use state::{ConsoleLine, Dialog, Download, Happening};
+pub use storage::{Cookie, StateError, StorageState};
 
 use crate::config::{EngineChoice, EngineKind, Viewport};
-use crate::engine::{Browsers, Context, Listener};
+use crate::engine::{Browsers, Context, Listener, Profile};
+use crate::guard::Routes;
 use state::Shared;
 
 /// A fresh profile with its tabs. Steps go to the current tab.
 pub struct Page {
     context: Context,
+    profile: Profile,
     shared: Arc<Shared>,
     /// The next free element ref. Refs are never reused, so a stale one cannot mean another element.
     next_ref: u64,
@@ -56,11 +63,13 @@ impl Page {
     pub async fn open(
         browsers: &Arc<Browsers>,
         choice: EngineChoice,
+        profile: &Profile,
+        routes: &Routes,
         viewport: Viewport,
         timeout: Duration,
     ) -> Result<Self, PageError> {
-        let context = browsers.open(choice).await?;
-        let shared = Arc::new(Shared::new(&context, viewport));
+        let context = browsers.open(choice, profile, routes).await?;
+        let shared = Arc::new(Shared::new(&context, profile.region.locale.clone(), viewport));
         let listener: Arc<dyn Listener> = shared.clone();
         context.connection.listen(Arc::downgrade(&listener));
 
@@ -74,10 +83,8 @@ impl Page {
             context.connection.call("", "Browser.setPermission", permission);
         }
         let patience = (timeout * 3 / 2).max(Duration::from_secs(5));
-        let page = Self { context, shared, next_ref: 1, patience, sighted: None };
-        page.send_to_browser("Target.createTarget", json!({ "url": "about:blank" })).await?;
-        let attached = page.until(page.patience, |state| state.tabs.first_mut()?.ready.take()).await?;
-        page.await_reply(attached.ok_or_else(|| page.hung())?, Duration::ZERO).await?;
+        let page = Self { context, profile: profile.clone(), shared, next_ref: 1, patience, sighted: None };
+        page.create_tab().await?;
         Ok(page)
     }
 
@@ -106,9 +113,17 @@ impl Page {
         std::mem::take(&mut self.shared.state().happenings).into()
     }
 
-    /// The latest requests, oldest first.
-    pub fn requests(&self) -> Vec<Request> {
-        self.shared.state().requests.iter().cloned().collect()
+    /// Returns once there is a happening to take, or when time has run out.
+    pub async fn await_happening(&self, timeout: Duration) -> Result<(), PageError> {
+        self.until(timeout, |state| state.happenings.front().map(drop)).await.map(drop)
+    }
+
+    /// `None` if time runs out.
+    pub async fn await_dialog(&self, timeout: Duration) -> Result<Option<Dialog>, PageError> {
+        match self.until(timeout, |_| None).await {
+            Err(PageError::Dialog(dialog)) => Ok(Some(dialog)),
+            other => other,
+        }
     }
 
     /// The latest console messages and uncaught errors, oldest first.

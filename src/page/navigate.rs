@@ -10,6 +10,7 @@ use super::events::close_tabs;
 use super::state::State;
 use super::{Page, PageError, Request, Settle};
 use crate::config::EngineKind;
+use crate::guard::Cause;
 
 /// A link whose download has not begun by now has failed.
 const DOWNLOAD_GRACE: Duration = Duration::from_secs(5);
@@ -275,6 +276,8 @@ impl Page {
         let known = Url::parse(&address).ok().and_then(|url| self.context.proxy()?.trouble_with(&url));
         let untrusted = ["cert", "ssl", "peerfailed"].iter().any(|word| error.to_lowercase().contains(word));
         let cause = match known {
+            Some(trouble) if trouble.is_about_settings() => trouble.to_string(),
+            None if let Some(cause @ Cause::ClientCertificate) = Cause::of_tls(&error) => cause.to_string(),
             Some(trouble) => format!("{trouble}; check that the app is running there"),
             None if untrusted => format!("its certificate was refused ({error}); name a private CA in RUNNER_CA_CERT"),
             None => error,

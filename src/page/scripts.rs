@@ -100,10 +100,20 @@ pub struct Settings {
     /// Whether each web permission, such as `geolocation`, is granted.
     pub permissions: BTreeMap<&'static str, bool>,
     pub globals: Map<String, Value>,
+    pub clock: Option<Clock>,
     /// Saved local storage that its origin has yet to receive.
     pub(super) storage: Vec<Origin>,
     /// Origins whose storage is to be erased when next visited.
     pub(super) erase: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Clock {
+    /// As `Date` reads it.
+    pub time: String,
+    /// The real time at which it showed `time`, in milliseconds since 1970. `None` if it stands still.
+    pub set_at: Option<i64>,
 }
 
 impl Settings {
@@ -152,8 +162,17 @@ impl Page {
         if before.dark != after.dark {
             self.send("Emulation.setEmulatedMedia", media(after.dark)).await?;
         }
+        self.apply_settings().await
+    }
+
+    /// Tells the current tab's documents, which may have been loaded under other settings.
+    pub async fn apply_settings(&mut self) -> Result<(), PageError> {
+        let settings = self.settings();
         if self.has_document() {
-            self.call::<()>("configure", json!(after)).await.or_else(PageError::unless_interrupted)?;
+            let frames = if settings.clock.is_some() { self.child_frames() } else { Vec::new() };
+            for frame in frames.iter().map(Some).chain([None]) {
+                self.call_in::<()>(frame, "configure", json!(settings)).await.or_else(PageError::unless_interrupted)?;
+            }
             self.finish_action().await?;
         }
         Ok(())

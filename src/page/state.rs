@@ -9,12 +9,13 @@ use std::time::{Duration, Instant};
 use tokio::sync::Notify;
 
 use super::Settings;
+use super::requests::{Early, Request};
 use super::storage::Origin;
-use crate::config::{EngineKind, Viewport};
+use crate::config::{EngineKind, Locale, Viewport};
 use crate::engine::{Connection, Context, Reply};
 
-/// How many requests, console lines and happenings are kept.
-const HISTORY: usize = 500;
+/// How many console lines and happenings are kept, and how many requests count as the latest.
+pub(super) const HISTORY: usize = 500;
 /// A navigation that has sent no request by now was called off.
 const NAVIGATION_GRACE: Duration = Duration::from_secs(1);
 
@@ -24,6 +25,7 @@ pub(super) struct Shared {
     pub kind: EngineKind,
     pub named: bool,
     pub folder: PathBuf,
+    pub locale: Option<Locale>,
     pub changed: Notify,
     state: Mutex<State>,
 }
@@ -39,6 +41,7 @@ pub(super) struct State {
     pub settings_stale: bool,
     pub dialog: Option<Dialog>,
     pub requests: VecDeque<Request>,
+    pub early: Early,
     pub console: VecDeque<ConsoleLine>,
     pub happenings: VecDeque<Happening>,
     /// Names of the downloads under way, by the engine's id.
@@ -47,6 +50,8 @@ pub(super) struct State {
     pub saving: Option<Instant>,
     /// The local storage of the origins that tabs have left.
     pub origins: Vec<Origin>,
+    /// It has been given cookies or storage, perhaps before its first page.
+    pub is_restored: bool,
     pub serial: u64,
     /// An action's effects have yet to be waited for.
     pub acted: bool,
@@ -93,20 +98,6 @@ pub struct Dialog {
 }
 
 #[derive(Clone, Debug)]
-pub struct Request {
-    pub serial: u64,
-    pub method: String,
-    pub url: String,
-    /// The protocol's resource type, such as `Document` or `Fetch`.
-    pub kind: String,
-    pub status: Option<u16>,
-    pub error: Option<String>,
-    pub finished: bool,
-    pub(super) id: String,
-    pub(super) started: Instant,
-}
-
-#[derive(Clone, Debug)]
 pub struct ConsoleLine {
     pub serial: u64,
     pub level: String,
@@ -129,13 +120,14 @@ pub struct Download {
 }
 
 impl Shared {
-    pub fn new(context: &Context, viewport: Viewport) -> Self {
+    pub fn new(context: &Context, locale: Option<Locale>, viewport: Viewport) -> Self {
         Self {
             connection: context.connection.clone(),
             context: context.id.clone(),
             kind: context.kind(),
             named: context.named,
             folder: context.folder().into(),
+            locale,
             changed: Notify::new(),
             state: Mutex::new(State { viewport, ..State::default() }),
         }
@@ -193,17 +185,6 @@ impl Tab {
 impl fmt::Display for Dialog {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{} dialog {:?}", self.kind, self.message)
-    }
-}
-
-impl fmt::Display for Request {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} {} ", self.method, self.url)?;
-        match (&self.error, self.status) {
-            (_, Some(status)) => write!(formatter, "{status}"),
-            (Some(error), None) => write!(formatter, "failed: {error}"),
-            (None, None) => write!(formatter, "pending"),
-        }
     }
 }
 

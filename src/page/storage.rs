@@ -1,10 +1,17 @@
-//! Cookies and local storage, in the JSON shape that Playwright saves.
+//! Cookies and web storage, in the JSON shape that Playwright saves.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use url::Url;
 
 use super::{Page, PageError};
+use crate::secrets::Secrets;
+
+/// Of a saved file. Playwright's files have none.
+const VERSION: u64 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -46,6 +53,8 @@ pub struct Origin {
     pub origin: String,
     #[serde(default)]
     pub local_storage: Vec<Item>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub session_storage: Vec<Item>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,29 +66,87 @@ pub struct Item {
 impl Origin {
     pub(super) fn replace_in(self, origins: &mut Vec<Self>) {
         origins.retain(|other| other.origin != self.origin);
-        if !self.local_storage.is_empty() {
+        if !self.local_storage.is_empty() || !self.session_storage.is_empty() {
             origins.push(self);
         }
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum StateError {
+    #[error("cannot {verb} the saved state {}: {source}", path.display())]
+    File { verb: &'static str, path: PathBuf, source: io::Error },
+    #[error("{0}")]
+    Malformed(&'static str),
+    #[error("it has format version {0}, which is newer than this airstep reads; update airstep")]
+    TooNew(u64),
+}
+
+impl StorageState {
+    /// Only the user may read the file, from its first byte on.
+    pub fn save(&self, path: &Path) -> Result<(), StateError> {
+        let saving = || {
+            let folder = Path::new(".").join(path.parent().unwrap_or(path));
+            std::fs::create_dir_all(&folder)?;
+            let mut staged = tempfile::NamedTempFile::new_in(folder)?;
+            writeln!(staged, "{:#}", json!({ "version": VERSION, "cookies": self.cookies, "origins": self.origins }))?;
+            Ok(staged.into_temp_path().persist(path)?)
+        };
+        saving().map_err(|source| StateError::File { verb: "write", path: path.into(), source })
+    }
+
+    pub fn read_file(path: &Path) -> Result<String, StateError> {
+        let bytes =
+            std::fs::read(path).map_err(|source| StateError::File { verb: "read", path: path.into(), source })?;
+        Ok(encoding_rs::UTF_8.decode(&bytes).0.into())
+    }
+
+    /// Its errors quote nothing, since the text holds credentials.
+    pub fn parse(text: &str) -> Result<Self, StateError> {
+        let saved: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+            .map_err(|_| StateError::Malformed("it is not JSON"))?;
+        match saved["version"].as_u64() {
+            Some(version) if version > VERSION => Err(StateError::TooNew(version)),
+            _ if saved.get("cookies").or(saved.get("origins")).is_none() => {
+                Err(StateError::Malformed("it has neither `cookies` nor `origins`"))
+            }
+            _ => {
+                serde_json::from_value(saved).map_err(|_| StateError::Malformed("a cookie or an origin lacks a field"))
+            }
+        }
+    }
+
+    pub fn hide(&self, secrets: &Secrets) {
+        self.cookies.iter().for_each(|cookie| secrets.add_kept(&cookie.name, &cookie.value));
+        let items = self.origins.iter().flat_map(|origin| origin.local_storage.iter().chain(&origin.session_storage));
+        items.for_each(|item| secrets.add_kept(&item.name, &item.value));
+    }
+}
+
 impl Page {
-    pub async fn storage_state(&mut self) -> Result<StorageState, PageError> {
+    pub async fn cookies(&self) -> Result<Vec<Cookie>, PageError> {
         let mut answer = self.send_to_browser("Storage.getCookies", json!({})).await?;
         let mut cookies: Vec<Cookie> =
             serde_json::from_value(answer["cookies"].take()).map_err(|error| PageError::Script(error.to_string()))?;
         for cookie in &mut cookies {
             cookie.same_site.get_or_insert_with(|| "Lax".into());
         }
+        Ok(cookies)
+    }
+
+    pub async fn storage_state(&mut self) -> Result<StorageState, PageError> {
+        let cookies = self.cookies().await?;
         let mut origins = self.shared.state().origins.clone();
-        if let Some::<Origin>(current) = self.call("localStorage", json!({})).await? {
+        if self.commits() > 0
+            && let Some::<Origin>(current) = self.call("localStorage", json!({})).await?
+        {
             current.replace_in(&mut origins);
         }
         Ok(StorageState { cookies, origins })
     }
 
-    /// Each origin gets its storage when it is next loaded, before its own scripts run.
-    pub async fn restore(&mut self, StorageState { cookies, origins }: StorageState) -> Result<(), PageError> {
+    /// One that has expired removes its namesake.
+    pub async fn set_cookies(&self, cookies: &[Cookie]) -> Result<(), PageError> {
         let param = |cookie: &Cookie| {
             let mut param = json!(cookie);
             // Engines take a missing value, but neither `null` nor a time in the past, as no value.
@@ -88,6 +155,7 @@ impl Page {
             });
             param
         };
+        self.shared.state().is_restored = true;
         if !cookies.is_empty() {
             self.send_to_browser(
                 "Storage.setCookies",
@@ -95,13 +163,27 @@ impl Page {
             )
             .await?;
         }
+        Ok(())
+    }
+
+    /// Each origin gets its storage when it is next loaded, before its own scripts run.
+    pub async fn restore(&mut self, StorageState { cookies, origins }: StorageState) -> Result<(), PageError> {
+        self.set_cookies(&cookies).await?;
         origins.iter().cloned().for_each(|origin| origin.replace_in(&mut self.shared.state().origins));
         self.configure(|settings| settings.storage = origins).await
     }
 
+    /// Leaves no other cookie, and no other storage in any origin that has been seen to have some.
+    pub async fn replace_state(&mut self, state: StorageState) -> Result<(), PageError> {
+        self.clear_state(None).await?;
+        let left = std::mem::take(&mut self.shared.state().origins);
+        self.configure(|settings| settings.erase.extend(left.into_iter().map(|left| left.origin))).await?;
+        self.restore(state).await
+    }
+
     /// Drops all cookies, and the storage of `app`'s origin or else of the current one.
     pub async fn clear_state(&mut self, app: Option<&Url>) -> Result<(), PageError> {
-        if self.commits() == 0 {
+        if self.commits() == 0 && !self.shared.state().is_restored {
             return Ok(());
         }
         let current = self.shared.state().tab().and_then(|tab| Url::parse(&tab.url).ok());

@@ -124,6 +124,10 @@ impl Console {
             _ => RED,
         };
         lines.push(format!("{BOLD}{colour}{}{BOLD:#}", summary(report)));
+        let blocked: Vec<_> =
+            report.blocked().iter().map(|(host, flows)| format!("{} ({flows})", one_line(host))).collect();
+        lines.extend((!blocked.is_empty()).then(|| format!("Blocked by allowedHosts (flows): {}", blocked.join(", "))));
+        lines.extend(report.seed.map(|seed| format!("{DIM}Seed: {seed}{DIM:#}")));
         if report.flows.iter().any(|flow| flow.dom_only) {
             lines.push(format!("{DIM}{DOM_ONLY}{DIM:#}"));
         }

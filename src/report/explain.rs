@@ -100,7 +100,10 @@ impl Failure<'_> {
 
 /// Every failure of one attempt, with a blank line between them.
 pub fn account(result: &FlowResult) -> Vec<String> {
-    failures(result).iter().map(Failure::lines).collect::<Vec<_>>().join(&String::new())
+    let mut lines = failures(result).iter().map(Failure::lines).collect::<Vec<_>>().join(&String::new());
+    let har = result.har.as_ref().filter(|_| !lines.is_empty());
+    lines.extend(har.map(|path| one_line(&format!("{:<12}{}", "HAR:", path.display()))));
+    lines
 }
 
 /// All that is known of a failed flow, as text: its steps, its failures and the screen at each.

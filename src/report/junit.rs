@@ -6,13 +6,15 @@ use std::time::Duration;
 use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestRerun, TestSuite};
 
 use super::text::{DOM_ONLY, duration, mark, one_line};
-use super::{FlowReport, Report, explain};
+use super::{Checksum, FlowReport, Report, explain};
 use crate::session::event::{FlowResult, Status, StepResult};
 
 pub fn write(report: &Report, output: &mut dyn Write) -> io::Result<()> {
     let mut suite = TestSuite::new("airstep");
     suite.set_time(elapsed(report.duration_ms)).add_test_cases(report.flows.iter().map(case));
     suite.extra.insert("timestamp".into(), format!("{:.0}", report.started_at).into());
+    suite.add_properties(report.seed.map(|seed| Property::new("seed", seed.to_string())));
+    suite.add_properties(report.checksums.iter().map(checksum));
     let mut document = quick_junit::Report::new("airstep");
     document.set_time(elapsed(report.duration_ms)).add_test_suite(suite);
     document.serialize(output).map_err(io::Error::other)
@@ -20,6 +22,10 @@ pub fn write(report: &Report, output: &mut dyn Write) -> io::Result<()> {
 
 fn elapsed(ms: f64) -> Duration {
     Duration::try_from_secs_f64(ms / 1000.0).unwrap_or_default()
+}
+
+fn checksum(Checksum { name, sha256 }: &Checksum) -> Property {
+    Property::new(one_line(&format!("sha256.{name}")), sha256.as_str())
 }
 
 fn case(flow: &FlowReport) -> TestCase {
@@ -34,6 +40,11 @@ fn case(flow: &FlowReport) -> TestCase {
 
     case.add_properties(result.engine.map(|engine| Property::new("engine", engine.to_string())));
     case.add_properties((!info.tags.is_empty()).then(|| Property::new("tags", one_line(&info.tags.join(", ")))));
+    let blocked = (!result.blocked.is_empty()).then(|| one_line(&result.blocked.join(", ")));
+    let facts =
+        [("sha256", info.sha256.clone()), ("seed", flow.seed.map(|seed| seed.to_string())), ("blocked", blocked)];
+    case.add_properties(facts.into_iter().filter_map(|(name, value)| Some(Property::new(name, value?))));
+    case.add_properties(info.uses.iter().map(checksum));
     let own = info.properties.iter().filter(|(name, _)| !matches!(name.as_str(), "junitId" | "junitClassname"));
     case.add_properties(own.map(|(name, value)| Property::new(one_line(name), one_line(value))));
 
@@ -43,7 +54,7 @@ fn case(flow: &FlowReport) -> TestCase {
     lines.extend(flow.analysis.iter().map(|text| format!("the model's analysis: {}", one_line(text))));
     // GitLab and Jenkins show files that are named in this way.
     let screenshots = explain::failures(result).into_iter().filter_map(|failure| failure.problem.screenshot.as_ref());
-    lines.extend(screenshots.map(|path| one_line(&format!("[[ATTACHMENT|{}]]", path.display()))));
+    lines.extend(screenshots.chain(&result.har).map(|path| one_line(&format!("[[ATTACHMENT|{}]]", path.display()))));
     case.set_system_out(lines.join("\n"));
     case
 }

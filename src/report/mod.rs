@@ -1,5 +1,6 @@
 //! Renders the results of a run: on the console, and as JSON, JUnit and HTML.
 
+mod checksums;
 mod console;
 mod explain;
 mod file;
@@ -13,6 +14,7 @@ mod text;
 use std::io;
 use std::path::PathBuf;
 
+pub use checksums::Checksum;
 pub use console::Console;
 pub use explain::{account, evidence};
 pub use file::{Destination, destinations};

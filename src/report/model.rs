@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::Checksum;
 use crate::config::EngineKind;
 use crate::session::event::{FlowResult, Status, StepResult, StepStatus};
 
@@ -18,6 +19,12 @@ pub struct Report {
     pub duration_ms: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<ShardOf>,
+    /// Of all random input. `None` in a merged report whose parts had different ones.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
+    /// Of airstep and of the engines.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checksums: Vec<Checksum>,
     pub flows: Vec<FlowReport>,
 }
 
@@ -41,6 +48,17 @@ pub struct ShardOf {
 pub struct FlowInfo {
     pub name: String,
     pub path: PathBuf,
+    /// Which row of the flow's `data`, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub row: Option<usize>,
+    /// It is the config's `setup`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub setup: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<String>,
+    /// The flows that it names, and its `data`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uses: Vec<Checksum>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
@@ -56,12 +74,15 @@ pub struct FlowReport {
     /// It passed, but only on a retry.
     #[serde(default)]
     pub flaky: bool,
-    /// It was never started, since a flow before it in `flowsOrder` failed.
+    /// It was never started, since the setup or a flow before it in `flowsOrder` failed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub skipped: bool,
     /// An explicit `--engine light` judged it by the DOM and simple CSS alone.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub dom_only: bool,
+    /// In a merged report whose parts had different seeds, that of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
     /// The last attempt.
     #[serde(flatten)]
     pub result: FlowResult,
@@ -76,7 +97,17 @@ impl FlowReport {
     pub fn new(info: FlowInfo, result: FlowResult, earlier_attempts: Vec<FlowResult>) -> Self {
         let passed = result.status == Status::Passed;
         let flaky = passed && !earlier_attempts.is_empty();
-        Self { info, passed, flaky, skipped: false, dom_only: false, result, earlier_attempts, analysis: None }
+        Self {
+            info,
+            passed,
+            flaky,
+            skipped: false,
+            dom_only: false,
+            seed: None,
+            result,
+            earlier_attempts,
+            analysis: None,
+        }
     }
 
     /// The optional steps that failed.
@@ -101,6 +132,16 @@ impl Report {
 
     pub fn passed(&self) -> bool {
         self.flows.iter().all(|flow| flow.passed)
+    }
+
+    /// Each host that `allowedHosts` blocked, with the number of flows that asked for it.
+    pub fn blocked(&self) -> IndexMap<&str, usize> {
+        let mut hosts = IndexMap::new();
+        self.flows
+            .iter()
+            .flat_map(|flow| &flow.result.blocked)
+            .for_each(|host| *hosts.entry(host.as_str()).or_default() += 1);
+        hosts
     }
 
     /// Each engine that ran a flow, once.

@@ -1,15 +1,17 @@
 //! The HTTP requests that flows and their scripts send, through the address guard.
 
+mod client;
+
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, multipart};
 use serde_json::{Value as Json, json};
 use url::Url;
 
 use crate::flow::{HttpDefaults, Request};
-use crate::guard::{self, Network, Refusal};
+use crate::guard::{self, Headers, MAX_REDIRECTS, Refusal};
+pub use client::{Client, Sender};
 
 const MAX_BODY_BYTES: usize = 64 << 20;
-const USER_AGENT: &str = concat!("airstep/", env!("CARGO_PKG_VERSION"));
 
 #[derive(Debug, thiserror::Error)]
 pub enum RequestError {
@@ -29,12 +31,41 @@ pub enum RequestError {
     Transport(#[from] reqwest::Error),
     #[error("the response is larger than {} MiB", MAX_BODY_BYTES >> 20)]
     TooLarge,
+    #[error("the request failed: more than {MAX_REDIRECTS} redirects")]
+    Redirects,
+    #[error("the request failed: a route aborted it")]
+    Aborted,
 }
 
 pub enum Body {
     None,
     Text(String),
     Form(multipart::Form),
+}
+
+impl Body {
+    fn text(&self) -> Option<&str> {
+        match self {
+            Self::None => Some(""),
+            Self::Text(text) => Some(text),
+            Self::Form(_) => None,
+        }
+    }
+}
+
+/// A later header replaces an earlier one of the same name.
+pub fn header_map<'a>(headers: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<HeaderMap, RequestError> {
+    let mut map = HeaderMap::new();
+    for (name, value) in headers {
+        let header = HeaderName::try_from(name).ok().zip(HeaderValue::from_bytes(value.trim().as_bytes()).ok());
+        let (name, value) = header.ok_or_else(|| RequestError::Header(name.into()))?;
+        map.try_insert(name.clone(), value).map_err(|_| RequestError::Header(name.to_string()))?;
+    }
+    Ok(map)
+}
+
+pub fn method_named(name: &str) -> Result<Method, RequestError> {
+    name.trim().to_uppercase().parse().map_err(|_| RequestError::Method(name.into()))
 }
 
 pub struct Outgoing {
@@ -45,23 +76,16 @@ pub struct Outgoing {
 }
 
 impl Outgoing {
-    /// A later header replaces an earlier one of the same name.
     pub fn new<'a>(
         method: &str,
         url: &str,
         headers: impl IntoIterator<Item = (&'a str, &'a str)>,
         body: Body,
     ) -> Result<Self, RequestError> {
-        let mut map = HeaderMap::new();
-        for (name, value) in headers {
-            let header = HeaderName::try_from(name).ok().zip(HeaderValue::from_bytes(value.trim().as_bytes()).ok());
-            let (name, value) = header.ok_or_else(|| RequestError::Header(name.into()))?;
-            map.try_insert(name.clone(), value).map_err(|_| RequestError::Header(name.to_string()))?;
-        }
         Ok(Self {
-            method: method.trim().to_uppercase().parse().map_err(|_| RequestError::Method(method.into()))?,
+            method: method_named(method)?,
             url: Url::parse(url).map_err(|error| RequestError::Address(url.into(), error))?,
-            headers: map,
+            headers: header_map(headers)?,
             body,
         })
     }
@@ -100,67 +124,19 @@ pub fn full_address(url: &str, base: Option<&str>) -> Result<String, RequestErro
 #[derive(Debug)]
 pub struct Response {
     pub status: u16,
-    headers: HeaderMap,
+    pub headers: Headers,
     pub body: String,
+    /// Each `Set-Cookie` on the way, with the address that gave it.
+    pub set_cookies: Vec<(Url, String)>,
+    /// What to do, if the server asked for HTTP authentication.
+    pub challenge: Option<String>,
 }
 
 impl Response {
-    /// The values of a repeated header are joined by commas. The name's case is ignored.
-    pub fn header(&self, name: &str) -> Option<String> {
-        let values: Vec<_> =
-            self.headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
-        (!values.is_empty()).then(|| values.join(", "))
-    }
-
     /// As scripts see it.
     pub fn to_json(&self) -> Json {
-        let headers: Json = self.headers.keys().map(|name| (name.as_str(), self.header(name.as_str()))).collect();
+        let headers: Json = self.headers.0.iter().map(|(name, _)| (name.as_str(), self.headers.get(name))).collect();
         json!({ "ok": (200..300).contains(&self.status), "status": self.status, "body": self.body, "headers": headers })
-    }
-}
-
-/// Keeps its connections open between requests.
-pub struct Client {
-    network: Network,
-    client: reqwest::Client,
-}
-
-impl Client {
-    pub fn new(network: &Network, keeps_cookies: bool) -> Result<Self, RequestError> {
-        let client = network.client().cookie_store(keeps_cookies).user_agent(USER_AGENT).build()?;
-        Ok(Self { network: network.clone(), client })
-    }
-
-    /// Any status is a response. The caller sets the deadline.
-    pub async fn send(&self, outgoing: Outgoing) -> Result<Response, RequestError> {
-        self.network.check_url(&outgoing.url)?;
-        let expects_body = matches!(outgoing.method, Method::POST | Method::PUT | Method::PATCH);
-        let request = self.client.request(outgoing.method, outgoing.url);
-        let request = match outgoing.body {
-            // Some servers refuse these methods without a length.
-            Body::None if expects_body => request.header("content-length", 0).headers(outgoing.headers),
-            Body::None => request.headers(outgoing.headers),
-            Body::Text(text) => request.body(text).headers(outgoing.headers),
-            Body::Form(form) => {
-                // The form's own content type names its boundary.
-                let mut headers = outgoing.headers;
-                headers.remove(CONTENT_TYPE);
-                request.multipart(form).headers(headers)
-            }
-        };
-        let mut response = request.send().await?;
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await? {
-            if bytes.len() + chunk.len() > MAX_BODY_BYTES {
-                return Err(RequestError::TooLarge);
-            }
-            bytes.extend_from_slice(&chunk);
-        }
-        // reqwest decodes the charset only of a response that it reads whole, with no limit.
-        let mut whole = hyper::Response::new(bytes);
-        whole.headers_mut().extend(response.headers().get(CONTENT_TYPE).map(|value| (CONTENT_TYPE, value.clone())));
-        let body = reqwest::Response::from(whole).text().await?;
-        Ok(Response { status: response.status().as_u16(), headers: std::mem::take(response.headers_mut()), body })
     }
 }
 

@@ -1,7 +1,8 @@
 //! The JavaScript of flows, on QuickJS. It runs outside the page, with no files, and reaches the network by asking.
 
-pub mod faker;
+mod faker;
 mod runtime;
+mod totp;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -12,6 +13,9 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value as Json;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+
+pub use faker::Faker;
+pub use totp::Totp;
 
 /// How long one script may compute. Waiting for `http` does not count.
 const TIME_LIMIT: Duration = Duration::from_secs(20);
@@ -53,6 +57,7 @@ pub enum Question {
     CopiedText,
     Response,
     Http(HttpCall),
+    Totp(Totp),
 }
 
 #[derive(Debug, Deserialize)]
@@ -87,14 +92,16 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn start() -> Result<Self, ScriptError> {
-        Self::with_time_limit(TIME_LIMIT)
+    pub fn start(faker: Faker) -> Result<Self, ScriptError> {
+        Self::with_time_limit(TIME_LIMIT, faker)
     }
 
-    fn with_time_limit(limit: Duration) -> Result<Self, ScriptError> {
+    fn with_time_limit(limit: Duration, faker: Faker) -> Result<Self, ScriptError> {
         let (jobs, queue) = mpsc::channel();
         let thread = std::thread::Builder::new().name("script".into()).stack_size(runtime::THREAD_STACK);
-        thread.spawn(move || runtime::serve(&queue, limit)).map_err(|error| ScriptError::Broken(error.to_string()))?;
+        thread
+            .spawn(move || runtime::serve(&queue, limit, faker))
+            .map_err(|error| ScriptError::Broken(error.to_string()))?;
         Ok(Self { jobs })
     }
 
@@ -133,7 +140,7 @@ mod tests {
 
     #[tokio::test]
     async fn an_endless_script_is_stopped_and_cannot_catch_that() {
-        let engine = Engine::with_time_limit(Duration::from_millis(100)).unwrap();
+        let engine = Engine::with_time_limit(Duration::from_millis(100), Faker::new(0)).unwrap();
         for code in [
             "for (;;) try { for (;;); } catch {}",
             "(async () => { for (;;) await 0 })()",
@@ -146,7 +153,7 @@ mod tests {
 
     #[tokio::test]
     async fn runaway_memory_and_recursion_end_the_script_and_not_the_engine() {
-        let engine = Engine::start().unwrap();
+        let engine = Engine::start(Faker::new(0)).unwrap();
         let greedy = run(&engine, "const all = []; for (;;) all.push(new ArrayBuffer(1 << 24))").await;
         assert!(matches!(greedy, Err(ScriptError::TooLarge)), "{greedy:?}");
         assert!(matches!(run(&engine, "(function f() { f() })()").await, Err(ScriptError::Threw(_))));
@@ -155,7 +162,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_rejected_promise_fails_the_script_unless_it_is_caught() {
-        let engine = Engine::start().unwrap();
+        let engine = Engine::start(Faker::new(0)).unwrap();
         let error = run(&engine, "(async () => { await 0; throw Error('late') })(); 1").await.unwrap_err();
         assert!(error.to_string().contains("late"), "{error}");
         assert_eq!(run(&engine, "Promise.reject(1).catch(() => false)").await.unwrap().as_deref(), Some("false"));

@@ -5,6 +5,7 @@
  * @property {(name: string) => string | undefined} variable
  * @property {(question: string) => string} ask A `Question` as JSON, answered as JSON.
  * @property {(name: string) => string | undefined} fake
+ * @property {() => number} random From the flow's seed.
  *
  * @typedef {object} HttpOptions
  * @property {string} [method]
@@ -109,6 +110,7 @@ function setUp(host) {
       },
     },
     relativePoint: (/** @type {number} */ x, /** @type {number} */ y) => `${percent(x)},${percent(y)}`,
+    totp: (/** @type {unknown} */ secret, /** @type {object} */ options = {}) => ask({ totp: { ...options, secret: String(secret ?? "") } }),
     get response() {
       return ask("response");
     },
@@ -137,6 +139,7 @@ function setUp(host) {
     },
   };
 
+  Math.random = host.random;
   Object.assign(globalThis, { output: {} });
   Object.defineProperty(globalThis, "__airstep", {
     value: {

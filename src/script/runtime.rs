@@ -10,7 +10,7 @@ use rquickjs::context::EvalOptions;
 use rquickjs::{Coerced, Context, Ctx, Exception, FromJs, Function, Object, Runtime};
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::{Job, MEMORY_LIMIT, Progress, ScriptError, Value, faker};
+use super::{Faker, Job, MEMORY_LIMIT, Progress, ScriptError, Value};
 
 const SCRIPT_STACK: usize = 2 << 20;
 pub const THREAD_STACK: usize = 2 * SCRIPT_STACK;
@@ -37,9 +37,9 @@ impl Current {
 
 type Shared = Rc<RefCell<Option<Current>>>;
 
-pub fn serve(queue: &mpsc::Receiver<(Job, UnboundedSender<Progress>)>, limit: Duration) {
+pub fn serve(queue: &mpsc::Receiver<(Job, UnboundedSender<Progress>)>, limit: Duration, faker: Faker) {
     let current = Shared::default();
-    let context = context(&current, limit);
+    let context = context(&current, limit, faker);
     for (job, progress) in queue {
         let (variables, started) = (job.variables.clone(), Instant::now());
         current.replace(Some(Current { variables, progress, started, waited: Duration::ZERO, rejections: Vec::new() }));
@@ -58,7 +58,7 @@ pub fn serve(queue: &mpsc::Receiver<(Job, UnboundedSender<Progress>)>, limit: Du
     }
 }
 
-fn context(current: &Shared, limit: Duration) -> rquickjs::Result<Context> {
+fn context(current: &Shared, limit: Duration, faker: Faker) -> rquickjs::Result<Context> {
     let runtime = Runtime::new()?;
     runtime.set_memory_limit(MEMORY_LIMIT);
     runtime.set_max_stack_size(SCRIPT_STACK);
@@ -78,11 +78,11 @@ fn context(current: &Shared, limit: Duration) -> rquickjs::Result<Context> {
         }
     })));
     let context = Context::full(&runtime)?;
-    context.with(|ctx| install(&ctx, current))?;
+    context.with(|ctx| install(&ctx, current, faker))?;
     Ok(context)
 }
 
-fn install<'js>(ctx: &Ctx<'js>, current: &Shared) -> rquickjs::Result<()> {
+fn install<'js>(ctx: &Ctx<'js>, current: &Shared, faker: Faker) -> rquickjs::Result<()> {
     let host = Object::new(ctx.clone())?;
     let shared = current.clone();
     let variable = move |name: String| shared.borrow().as_ref().and_then(|job| job.variables.get(&name).cloned());
@@ -92,7 +92,9 @@ fn install<'js>(ctx: &Ctx<'js>, current: &Shared) -> rquickjs::Result<()> {
         ask(&shared, &question).map_err(|message| Exception::throw_message(&ctx, &message))
     };
     host.set("ask", Function::new(ctx.clone(), asking))?;
-    host.set("fake", Function::new(ctx.clone(), |name: String| faker::fake(&name)))?;
+    let shared = faker.clone();
+    host.set("random", Function::new(ctx.clone(), move || shared.fraction()))?;
+    host.set("fake", Function::new(ctx.clone(), move |name: String| faker.fake(&name)))?;
     let setup: Function = evaluate(ctx, &format!("(() => {{{PRELUDE}; return setUp }})()"), "airstep")?;
     setup.call((host,))
 }

@@ -58,7 +58,7 @@ pub(super) fn is_setting(value: &str) -> bool {
 }
 
 /// The lower-case words of a name in snake, kebab or camel case.
-fn words(name: &str) -> Vec<String> {
+pub(super) fn words(name: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
     let mut previous = '_';
     for letter in name.chars() {

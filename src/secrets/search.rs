@@ -52,6 +52,10 @@ impl Needles {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
     /// Returns whether the needle is new.
     fn insert(&mut self, needle: &str, scope: Scope) -> bool {
         let end = needle.chars().fold(ROOT, |node, character| {

@@ -6,11 +6,13 @@ use serde_json::Value as Json;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::StepError;
+use super::cookies::{cookie_of, jar_of};
 use super::expect::{check_response, check_rows, json_of, text_of};
 use super::frame::Frame;
 use super::run::Run;
 use crate::flow::{JsonQuery, Request, Sql};
-use crate::request::{Outgoing, RequestError};
+use crate::guard::{MAX_EXCHANGES, ROUTE_HEADER, Refusal};
+use crate::request::{Outgoing, RequestError, Response, Sender};
 use crate::sql::{Address, Connection, SqlError, Statement};
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(500);
@@ -55,6 +57,40 @@ impl Attempts {
 }
 
 impl Run<'_> {
+    /// The outer error is the browser's, whose cookies could not be read or set.
+    pub async fn send(
+        &mut self,
+        outgoing: Outgoing,
+        keeps_cookies: bool,
+    ) -> Result<Result<Response, RequestError>, StepError> {
+        let shared =
+            if keeps_cookies && self.state.shares_cookies { Some(jar_of(&self.screen.cookies().await?)) } else { None };
+        let (profile, state, started) = (self.screen.profile(), &mut *self.state, std::time::Instant::now());
+        let jar = shared.as_ref().or(keeps_cookies.then_some(&state.jar));
+        let sender = Sender {
+            access: &profile.access,
+            routes: &self.screen.routes,
+            locale: profile.region.locale.as_ref(),
+            cookies: jar,
+        };
+        let sent = state.client.send(outgoing, sender).await;
+        let own = state.client.exchanges.iter().rev().take_while(|exchange| exchange.started >= started);
+        own.for_each(|exchange| state.scope.hider.note_exchange(exchange));
+        match &sent {
+            Ok(response) => {
+                self.options.secrets.learn(&response.body);
+                if shared.is_some() {
+                    self.screen.set_cookies(response.set_cookies.iter().filter_map(cookie_of).collect()).await?;
+                } else if keeps_cookies && state.set_cookies.len() < MAX_EXCHANGES {
+                    state.set_cookies.extend_from_slice(&response.set_cookies);
+                }
+            }
+            Err(RequestError::Refused(Refusal::NotAllowed(host))) => _ = self.screen.blocked.insert(host.clone()),
+            Err(_) => {}
+        }
+        Ok(sent)
+    }
+
     pub async fn request(&mut self, request: &Request, frame: Frame<'_>) -> Result<(), StepError> {
         // Evaluated each time, so that a default header can carry a token that an earlier step extracted.
         let defaults = frame.flows().find_map(|flow| flow.header.http.as_ref());
@@ -72,7 +108,7 @@ impl Run<'_> {
             self.state.scope.hider.note_address(outgoing.url.as_str());
             self.log.truncate(self.log.len() - usize::from(attempts.made > 0));
             self.log.push(format!("{} {}", outgoing.method, outgoing.url));
-            let sent = attempts.make(self.state.client(true)?.send(outgoing)).await?;
+            let sent = attempts.make(self.send(outgoing, true)).await??;
             match (sent, &request.retry_until) {
                 (Ok(response), None) => break response,
                 (Ok(response), Some(until)) => match check_response(until, &response) {
@@ -80,18 +116,25 @@ impl Run<'_> {
                     Err(miss) => attempts.missed(miss).await?,
                 },
                 // The server may be what the step is waiting for.
-                (Err(error @ RequestError::Transport(_)), Some(_)) => attempts.missed(error.into()).await?,
+                (Err(error @ (RequestError::Transport(_) | RequestError::Aborted)), Some(_)) => {
+                    attempts.missed(error.into()).await?
+                }
                 (Err(error), _) => return Err(error.into()),
             }
         };
-        self.log.last_mut().into_iter().for_each(|line| *line += &format!(" → {}", response.status));
+        let source = if response.headers.get(ROUTE_HEADER).is_some() { ", from a route" } else { "" };
+        self.log.last_mut().into_iter().for_each(|line| *line += &format!(" → {}{source}", response.status));
         let checked = request.assert.as_ref().map_or(Ok(()), |check| check_response(check, &response));
-        let outcome = match checked {
+        let mut outcome = match checked {
             Ok(()) if !request.extract.is_empty() => {
                 json_of(&response).and_then(|body| self.extract(&request.extract, &body))
             }
             checked => checked,
         };
+        match (&mut outcome, &response.challenge) {
+            (Err(error), Some(challenge)) => error.problem_mut().message += &format!("; {challenge}"),
+            (_, challenge) => self.log.extend(challenge.clone()),
+        }
         self.state.response = Some(response);
         outcome
     }

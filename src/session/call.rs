@@ -21,6 +21,6 @@ pub struct Call {
     pub log: Vec<String>,
     /// Out: the files that it wrote.
     pub files: Vec<PathBuf>,
-    /// Out: the text that `copyText` found.
+    /// Out: the text that `copyText` or `assertDownload` found.
     pub copied: Option<String>,
 }

@@ -13,6 +13,7 @@ use super::{Call, StepError};
 use crate::config::Env;
 use crate::flow::{
     AssertTrue, Command, Condition, Form, Late, Loader, Pair, Platform, Repeat, Retry, RunScript, Script, Step,
+    SwitchBrowser,
 };
 
 const MAESTRO_MAX_RETRIES: u32 = 3;
@@ -61,11 +62,23 @@ impl Run<'_> {
                 self.state.copied_text = Some(set.text.clone());
                 return Ok(());
             }
+            Command::Unroute(unroute) => return self.unroute(unroute),
+            Command::Route(route) => boxed(|| self.route(route)),
+            Command::AssertRequest(wanted) => boxed(|| self.assert_request(wanted, frame, call)),
+            Command::SwitchBrowser(switch) => boxed(|| self.switch_browser(switch)),
+            Command::SaveState(file) => boxed(|| self.screen.save_state(&file.path)),
+            Command::LoadState(file) => boxed(|| self.screen.load_state(&file.path)),
             Command::Request(request) => boxed(|| self.request(request, frame)),
             Command::Sql(sql) => boxed(|| self.sql(sql, frame)),
             _ => boxed(|| self.on_screen(command, step, frame, call)),
         };
         cancel.run_until_cancelled(work).await.ok_or_else(StepError::interrupted)?
+    }
+
+    async fn switch_browser(&mut self, SwitchBrowser { name, world }: &SwitchBrowser) -> Result<(), StepError> {
+        self.screen.switch_browser(&name.trim().to_lowercase()).await?;
+        let profile = self.profile_in(world, self.screen.profile().clone()).await?;
+        self.screen.set_profile(profile)
     }
 
     async fn holds(

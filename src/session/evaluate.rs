@@ -11,9 +11,11 @@ use crate::config::yaml::template::{self, Part};
 use crate::config::yaml::{Source, suggest};
 use crate::flow::{Form, Late, Script};
 use crate::request::{Body, Outgoing};
-use crate::script::{self, FormPart, HttpCall, Job, Progress, Question, ScriptError, Value};
+use crate::script::{self, FormPart, HttpCall, Job, Progress, Question, ScriptError, Totp, Value};
 
 const HTTP_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(300);
+/// Seconds that a one-time code must have left, so that it can be typed and sent.
+const TOTP_MARGIN: f64 = 2.0;
 /// What scripts may write to one step's log.
 const MAX_LOG_LINES: usize = 1000;
 const MAX_LOG_BYTES: usize = 16 << 20;
@@ -111,7 +113,7 @@ impl Run<'_> {
         let folder = file.as_deref().and_then(Path::parent).map_or_else(|| self.folder.clone(), Path::to_owned);
         let engine = match &mut self.state.scripts {
             Some(engine) => engine,
-            empty => empty.insert(script::Engine::start()?),
+            empty => empty.insert(script::Engine::start(self.state.faker.clone())?),
         };
         let mut running = engine.run(Job { code, file, variables: self.state.scope.values().clone() });
         let mut logged_bytes = 0;
@@ -130,6 +132,7 @@ impl Run<'_> {
                     }
                     Question::CopiedText => Ok(self.state.copied_text.clone().into()),
                     Question::Response => Ok(self.state.response.as_ref().map(|response| response.to_json()).into()),
+                    Question::Totp(totp) => self.totp(totp).await.map(Json::from),
                     Question::Http(call) => {
                         self.script_http(call, &folder, form).await.map_err(|error| error.to_string())
                     }
@@ -139,6 +142,20 @@ impl Run<'_> {
             }
         });
         Ok(finished.await.ok_or_else(StepError::interrupted)??)
+    }
+
+    async fn totp(&mut self, mut totp: Totp) -> Result<String, String> {
+        totp.unpack().map_err(|error| error.to_string())?;
+        self.options.secrets.add(&totp.secret);
+        let now = jiff::Timestamp::now().as_duration().as_secs_f64();
+        let left = totp.period() - now % totp.period();
+        let wait = if totp.time.is_none() && left < TOTP_MARGIN.min(totp.period() / 2.0) { left + 0.01 } else { 0.0 };
+        let code = totp.code_at(totp.time.unwrap_or(now + wait)).map_err(|error| error.to_string())?;
+        if wait > 0.0 {
+            tokio::time::sleep(std::time::Duration::from_secs_f64(wait)).await;
+        }
+        self.options.secrets.add_issued(&code);
+        Ok(code)
     }
 
     fn log_script_line(&mut self, line: String, logged_bytes: usize) {
@@ -164,10 +181,10 @@ impl Run<'_> {
         let headers = call.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         headers.clone().for_each(|(name, value)| self.state.scope.hider.note_header(name, value));
         let outgoing = Outgoing::new(&call.method, &call.url, headers, body)?;
-        let sent = tokio::time::timeout(HTTP_TIMEOUT, self.state.client(form == Form::Tapstep)?.send(outgoing)).await;
+        let sent = tokio::time::timeout(HTTP_TIMEOUT, boxed(|| self.send(outgoing, form == Form::Tapstep))).await;
         let response =
             sent.map_err(|_| StepError::failed(format!("{} gave no answer in {HTTP_TIMEOUT:?}", call.url)))?;
-        Ok(response?.to_json())
+        Ok(response??.to_json())
     }
 
     async fn form_part(&mut self, part: FormPart, folder: &Path) -> Result<multipart::Part, StepError> {

@@ -70,6 +70,9 @@ pub struct StepResult {
     /// Files that the step wrote.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<PathBuf>,
+    /// Its position among the steps of the flow's trace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<usize>,
     /// The steps run by `runFlow`, `repeat` or `retry`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<StepResult>,
@@ -114,6 +117,14 @@ pub struct FlowResult {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub problem: Option<Problem>,
     pub duration_ms: f64,
+    /// The hosts that `allowedHosts` kept it from, with their ports.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blocked: Vec<String>,
+    /// The files of `--trace`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<PathBuf>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub har: Option<PathBuf>,
     pub steps: Vec<StepResult>,
 }
 

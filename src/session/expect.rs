@@ -4,7 +4,8 @@ use serde_json::{Number, Value as Json};
 
 use super::StepError;
 use crate::config::yaml::{Style, Value};
-use crate::flow::{Expectation, ResponseCheck, RowsCheck};
+use crate::flow::{AssertRequest, Expectation, ResponseCheck, RowsCheck};
+use crate::guard::{Exchange, Headers};
 use crate::request::Response;
 
 pub fn quoted(text: &str) -> String {
@@ -29,16 +30,45 @@ pub fn check_response(check: &ResponseCheck, response: &Response) -> Result<(), 
         let actual = format!("{} {}", response.status, response.body);
         return Err(StepError::mismatch(message, status.to_string(), actual.trim_end()));
     }
-    for (name, expected) in check.headers.iter() {
-        // A header has no types, so `content-length: 2` is text.
-        let expected = expected.fill(&mut |text| Some(text.into()));
-        compare(&format!("the header {name}"), &expected, response.header(name).map(Json::from).as_ref())?;
-    }
+    check_headers(&check.headers, &response.headers)?;
     if !check.json.is_empty() {
         let body = json_of(response)?;
         for (query, expected) in check.json.iter() {
             compare(&query.to_string(), expected, query.find(&body).as_ref())?;
         }
+    }
+    Ok(())
+}
+
+/// A header has no types, so `content-length: 2` is text.
+fn compare_text(what: &str, expected: &Expectation, actual: Option<String>) -> Result<(), StepError> {
+    compare(what, &expected.fill(&mut |text| Some(text.into())), actual.map(Json::from).as_ref())
+}
+
+fn check_headers(expected: &[(String, Expectation)], actual: &Headers) -> Result<(), StepError> {
+    expected
+        .iter()
+        .try_for_each(|(name, expected)| compare_text(&format!("the header {name}"), expected, actual.get(name)))
+}
+
+/// Checks all but the address and the method.
+pub fn check_request(wanted: &AssertRequest, exchange: &Exchange) -> Result<(), StepError> {
+    if let Some(status) = wanted.status.filter(|status| !exchange.status.is_some_and(|actual| status.matches(actual))) {
+        let actual = exchange.status.map_or("no response".into(), |actual| actual.to_string());
+        return Err(StepError::mismatch("the status is not as expected", status.to_string(), actual));
+    }
+    check_headers(&wanted.headers, &exchange.sent)?;
+    if wanted.body.is_none() && wanted.json.is_empty() {
+        return Ok(());
+    }
+    let body = exchange.body.as_ref().ok_or_else(|| {
+        StepError::undecided("its body is a file, a stream or over 1 MiB, which the engine does not tell")
+    })?;
+    wanted.body.iter().try_for_each(|expected| compare_text("the body", expected, Some(body.clone())))?;
+    for (query, expected) in wanted.json.iter() {
+        let json = serde_json::from_str(body)
+            .map_err(|_| StepError::mismatch("the body is not JSON", "JSON", quoted(body)))?;
+        compare(&query.to_string(), expected, query.find(&json).as_ref())?;
     }
     Ok(())
 }

@@ -3,7 +3,9 @@
 mod ai_steps;
 mod backend;
 mod call;
+mod case;
 mod control;
+mod cookies;
 mod error;
 mod evaluate;
 pub mod event;
@@ -16,18 +18,22 @@ mod run;
 pub mod screen;
 mod screen_steps;
 mod state;
+mod trace;
+mod traffic;
 pub mod trail;
 mod variables;
 
 use tokio_util::sync::CancellationToken;
 
 pub use call::Call;
+pub use case::{Case, Start};
 pub use error::StepError;
 use event::{Event, FlowResult, StepResult};
 pub use options::Options;
 use run::Run;
 use screen::Screen;
 use state::State;
+pub use trace::{TRACE_VERSION, TraceScreens, Tracing};
 
 use crate::config::Viewport;
 use crate::flow::{Flow, Step};

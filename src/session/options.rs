@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
+use super::Case;
 use crate::ai::{Model, SetupError};
 use crate::config::{EngineChoice, Fence, Variables, Viewport};
 use crate::engine::Browsers;
@@ -28,6 +29,7 @@ pub struct Options {
     pub model: Result<Model, SetupError>,
     /// No step reads or writes a file outside it.
     pub fence: Fence,
+    pub case: Case,
     /// Which shard this is, from 0.
     pub shard_index: usize,
     /// Ends the running flow or step as an error.

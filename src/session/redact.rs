@@ -7,10 +7,12 @@ use url::Url;
 
 use super::Options;
 use super::event::{Problem, StepResult};
+use super::run::Run;
 use crate::config::Variables;
 use crate::config::yaml::template::is_template;
 use crate::flow::{Flow, Late};
-use crate::secrets::Secrets;
+use crate::guard::Exchange;
+use crate::secrets::{Secrets, is_credential_name};
 
 /// Longer messages, values and log lines are cut, after their secrets have gone.
 const MAX_TEXT_BYTES: usize = 4000;
@@ -49,6 +51,24 @@ impl Hider {
         self.secrets.add_variable(name, value);
     }
 
+    /// Hides the cookies, credentials and tokens that went either way.
+    pub fn note_exchange(&self, Exchange { url, sent, received, body, .. }: &Exchange) {
+        let secrets = &self.secrets;
+        let keep = |pair: &str| {
+            pair.split_once('=').into_iter().for_each(|(name, value)| secrets.add_kept(name.trim(), value.trim()))
+        };
+        for (name, value) in sent.0.iter().chain(&received.0) {
+            match name.as_str() {
+                "cookie" => value.split(';').for_each(keep),
+                "set-cookie" => value.split(';').take(1).for_each(keep),
+                "location" | "refresh" => secrets.learn(value),
+                _ if is_credential_name(name) => secrets.add_kept(name, value.rsplit(' ').next().unwrap_or(value)),
+                _ => {}
+            }
+        }
+        [url].into_iter().chain(body).for_each(|text| secrets.learn(text));
+    }
+
     /// Hides what is written out in a file, since results quote its lines even for steps that never ran.
     pub fn note_flow(&self, flow: &Flow) {
         let in_steps = flow.all_steps().into_iter().filter_map(|step| step.uses().env).flat_map(|env| env.iter());
@@ -66,12 +86,22 @@ impl Hider {
         title
     }
 
-    /// Leaves out the title and the nested steps, which were done when they were made.
+    /// Leaves out the nested steps, which were done when they were made.
     pub fn step(&self, step: &mut StepResult) {
+        step.log.iter().for_each(|line| self.secrets.learn(line));
+        self.secrets.redact_in_place(&mut step.title);
         for text in step.log.iter_mut().chain([&mut step.location.source]) {
             self.clean(text, MAX_TEXT_BYTES);
         }
         step.problem.iter_mut().for_each(|problem| self.problem(problem));
+    }
+
+    /// At the end of a flow, for a token that a step showed before a later one made it known.
+    pub fn again(&self, steps: &mut [StepResult]) {
+        for step in steps.iter_mut().filter(|_| self.secrets.has_issued()) {
+            self.step(step);
+            self.again(&mut step.steps);
+        }
     }
 
     pub fn problem(&self, problem: &mut Problem) {
@@ -88,7 +118,9 @@ impl Hider {
             images: _,
         } = problem;
         let texts = [message].into_iter().chain(expected).chain(actual).chain(url);
-        for text in texts.chain(candidates).chain(console).chain(requests) {
+        let texts: Vec<_> = texts.chain(candidates).chain(console).chain(requests).collect();
+        texts.iter().map(|text| &**text).chain(&*snapshot).for_each(|text| self.secrets.learn(text));
+        for text in texts {
             self.clean(text, MAX_TEXT_BYTES);
         }
         snapshot.iter_mut().for_each(|snapshot| self.secrets.redact_in_place(snapshot));
@@ -98,6 +130,20 @@ impl Hider {
         self.secrets.redact_in_place(text);
         if text.len() > max_bytes {
             *text = format!("{}…", &text[..text.floor_char_boundary(max_bytes)]);
+        }
+    }
+}
+
+impl Run<'_> {
+    /// Learns the credentials that the browsers hold, before anything of their pages goes into a result.
+    pub async fn hide_what_was_issued(&mut self) {
+        for (_, page) in self.screen.pages().collect::<Vec<_>>() {
+            page.with_requests(|all| all.iter().for_each(|request| self.state.scope.hider.note_exchange(request)));
+            if page.is_showing_a_page()
+                && let Ok(state) = page.storage_state().await
+            {
+                state.hide(&self.options.secrets);
+            }
         }
     }
 }

@@ -12,7 +12,7 @@ use super::frame::Frame;
 use super::screen::Screen;
 use super::state::State;
 use super::{Call, Options, Session, StepError};
-use crate::flow::{Command, Flow, Form, Late, Step};
+use crate::flow::{Command, Flow, Form, HttpDefaults, Late, Step};
 
 /// Ends a `repeat` whose condition always holds, before its results fill the memory.
 const MAX_STEPS: usize = 200_000;
@@ -61,7 +61,7 @@ pub struct Run<'a> {
     pub screen: &'a mut Screen,
     pub state: &'a mut State,
     events: &'a mut (dyn FnMut(Event) + Send),
-    started: Instant,
+    pub started: Instant,
     steps_run: usize,
     depth: usize,
     /// Of the top-level step that is running.
@@ -91,8 +91,8 @@ impl<'a> Run<'a> {
     }
 
     pub async fn flow(mut self, flow: &Flow) -> FlowResult {
-        let mut outcome = match self.define_outer_variables(flow.form).await {
-            Ok(()) => self.file(flow, Frame::default()).await,
+        let mut outcome = match boxed(|| self.define_all_variables(flow)).await {
+            Ok(()) => self.body(flow, Frame::default()).await,
             Err(error) => Err(error.into()),
         };
         if take(&mut self.state.is_recording) {
@@ -100,6 +100,16 @@ impl<'a> Run<'a> {
             outcome = outcome.and(self.screen.run(&Command::StopRecording, &mut call).await.map_err(Stop::from));
             self.results.last_mut().into_iter().for_each(|last| last.files.append(&mut call.files));
         }
+        if let (Some(table), None, Some(first)) = (&flow.table, &self.options.case.row, self.results.first_mut()) {
+            first.log.push(format!("only row 1 of the {} in `data` ran; `airstep test` runs all", table.rows.len()));
+        }
+        let (duration_ms, mut files) = (self.elapsed_ms(), [None, None]);
+        if self.options.case.tracing.is_some() {
+            self.options.cancel.run_until_cancelled(boxed(|| self.hide_what_was_issued())).await;
+            outcome = outcome.and(self.write_trace().map(|paths| files = paths.map(Some)).map_err(Stop::from));
+        }
+        self.state.scope.hider.again(&mut self.results);
+        let [trace, har] = files;
         let status = outcome.as_ref().map_or_else(|stop| stop.error().status(), |()| Status::Passed);
         let mut problem = if let Err(Stop::Here(error)) = outcome { Some(error.into_problem()) } else { None };
         problem.iter_mut().for_each(|problem| self.state.scope.hider.problem(problem));
@@ -111,7 +121,10 @@ impl<'a> Run<'a> {
             engine: self.screen.engine(),
             failed_step: commands.position(went_wrong).map(|index| index + 1),
             problem,
-            duration_ms: self.elapsed_ms(),
+            duration_ms,
+            blocked: self.screen.take_blocked(),
+            trace,
+            har,
             steps: self.results,
         }
     }
@@ -128,11 +141,16 @@ impl<'a> Run<'a> {
         self.step(step, Frame::default()).await.0
     }
 
-    /// A file's variables, hooks and commands.
+    /// A called file's variables, hooks and commands.
     pub async fn file(&mut self, flow: &Flow, caller: Frame<'_>) -> Result<(), Stop> {
         self.state.scope.hider.note_flow(flow);
         self.folder = flow.source.folder().into();
         boxed(|| self.define_header_variables(flow)).await?;
+        self.body(flow, caller).await
+    }
+
+    async fn body(&mut self, flow: &Flow, caller: Frame<'_>) -> Result<(), Stop> {
+        boxed(|| self.enter_world(flow, caller)).await?;
         let viewport = self.resolve_some(&flow.header.viewport).await?;
         if let Some(viewport) = viewport {
             boxed(|| self.screen.set_viewport(viewport)).await?;
@@ -207,6 +225,8 @@ impl<'a> Run<'a> {
             let mut result = self.result(step, String::new(), StepStatus::Passed);
             let outer =
                 (take(&mut self.log), take(&mut self.results), replace(&mut self.folder, step.source.folder().into()));
+            self.state.shares_cookies =
+                frame.flows().find_map(|flow| flow.header.http.as_ref()).is_some_and(HttpDefaults::says_to_share);
             let label = self.resolve_some(&step.label).await;
             result.title = self.title(step, label.clone().ok().flatten());
             (self.events)(Event::StepStarted { title: &result.title, depth: self.depth });
@@ -225,6 +245,13 @@ impl<'a> Run<'a> {
             result.files = call.files;
 
             let error = self.judge(step, outcome, call.optional, &mut result).await;
+            if let Some(tracing) = self.options.case.tracing.as_ref().filter(|_| result.steps.is_empty()) {
+                let tracing = self
+                    .options
+                    .cancel
+                    .run_until_cancelled(boxed(|| self.trace_step(tracing, result.start_ms + result.duration_ms)));
+                result.trace = tracing.await.flatten();
+            }
             self.state.scope.hider.step(&mut result);
             (result, error)
         }
@@ -254,6 +281,9 @@ impl<'a> Run<'a> {
         optional: bool,
         result: &mut StepResult,
     ) -> Option<StepError> {
+        if matches!(outcome, Err(Stop::Here(_))) && !self.screen.terse {
+            self.options.cancel.run_until_cancelled(boxed(|| self.hide_what_was_issued())).await;
+        }
         match outcome {
             Ok(Done::Passed) => None,
             Ok(Done::Skipped) => {
@@ -302,6 +332,7 @@ impl<'a> Run<'a> {
             problem: None,
             log: Vec::new(),
             files: Vec::new(),
+            trace: None,
             steps: Vec::new(),
         }
     }

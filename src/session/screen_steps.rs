@@ -4,7 +4,6 @@ use super::frame::Frame;
 use super::run::{Run, boxed};
 use super::{Call, StepError};
 use crate::flow::{App, Command, LaunchApp, Needs, Permissions, SetPermissions, Step, Text, is_web_address};
-use crate::script::faker;
 
 const WEB_PERMISSIONS: [&str; 5] = ["all", "location", "camera", "microphone", "notifications"];
 
@@ -35,13 +34,13 @@ impl Run<'_> {
             Command::AssertWithAi(check) => return boxed(|| self.assert_with_ai(&check.assertion, call)).await,
             Command::AssertNoDefectsWithAi => return boxed(|| self.assert_no_defects(call)).await,
             Command::ExtractTextWithAi(extract) => return boxed(|| self.extract_with_ai(extract, call)).await,
-            Command::InputRandomText(random) => typing(faker::letters(random.length)),
-            Command::InputRandomNumber(random) => typing(faker::digits(random.length)),
-            Command::InputRandomEmail => typing(faker::email()),
-            Command::InputRandomPersonName => typing(faker::person_name()),
-            Command::InputRandomCityName => typing(faker::city()),
-            Command::InputRandomCountryName => typing(faker::country()),
-            Command::InputRandomColorName => typing(faker::color()),
+            Command::InputRandomText(random) => typing(self.state.faker.letters(random.length)),
+            Command::InputRandomNumber(random) => typing(self.state.faker.digits(random.length)),
+            Command::InputRandomEmail => typing(self.state.faker.email()),
+            Command::InputRandomPersonName => typing(self.state.faker.person_name()),
+            Command::InputRandomCityName => typing(self.state.faker.city()),
+            Command::InputRandomCountryName => typing(self.state.faker.country()),
+            Command::InputRandomColorName => typing(self.state.faker.color()),
             Command::PasteText => typing(self.state.copied_text.clone().ok_or_else(|| {
                 StepError::failed("there is nothing to paste; use `copyText` or `setClipboard` first")
             })?),
@@ -57,6 +56,11 @@ impl Run<'_> {
         match command {
             Command::StartRecording(_) => self.state.is_recording = true,
             Command::StopRecording => self.state.is_recording = false,
+            Command::AssertDownload(download) => {
+                if let Some((name, text)) = download.into.as_ref().zip(call.copied.take()) {
+                    self.state.scope.store(name, text);
+                }
+            }
             Command::CopyText(copy) => {
                 self.state.copied_text = call.copied.take();
                 if let Some((name, text)) = copy.into.as_ref().zip(self.state.copied_text.clone()) {

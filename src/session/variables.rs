@@ -3,12 +3,16 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
 use super::redact::Hider;
 use super::run::Run;
 use super::{Options, StepError};
 use crate::config::Env;
 use crate::config::yaml::Source;
 use crate::flow::{Flow, Form};
+
+const WORKER_INDEX: &str = "WORKER_INDEX";
 
 #[derive(Clone, Default)]
 struct Layer {
@@ -20,12 +24,14 @@ struct Layer {
 pub struct Scope {
     current: Layer,
     outer: Vec<Layer>,
+    /// What steps have set for the rest of the flow.
+    pub stored: IndexMap<String, String>,
     pub hider: Hider,
 }
 
 impl Scope {
     pub fn new(options: &Options) -> Self {
-        Self { current: Layer::default(), outer: Vec::new(), hider: Hider::new(options) }
+        Self { current: Layer::default(), outer: Vec::new(), stored: IndexMap::new(), hider: Hider::new(options) }
     }
 
     pub fn values(&self) -> &Arc<HashMap<String, String>> {
@@ -53,6 +59,7 @@ impl Scope {
 
     /// For the rest of the flow, in place of any earlier value.
     pub fn store(&mut self, name: &str, value: String) {
+        self.stored.insert(name.into(), value.clone());
         for layer in &mut self.outer {
             Arc::make_mut(&mut layer.values).insert(name.into(), value.clone());
         }
@@ -75,7 +82,8 @@ impl Run<'_> {
         for (name, value) in outer.dotenv.iter().chain(&outer.process) {
             scope.define(name, value.clone());
         }
-        for (name, value) in &outer.overrides {
+        let worker = (WORKER_INDEX.to_owned(), self.options.case.worker.to_string());
+        for (name, value) in [&worker].into_iter().chain(&outer.overrides) {
             scope.pin(name, value.clone());
         }
         // The config belongs to neither form, and its values may use all of the above.
@@ -88,7 +96,9 @@ impl Run<'_> {
         }
         if form == Form::Maestro {
             let scope = &mut self.state.scope;
-            let is_given = |name: &String| outer.config.iter().chain(&outer.overrides).any(|(given, _)| given == name);
+            let is_given = |name: &String| {
+                outer.config.iter().chain(&outer.overrides).chain([&worker]).any(|(given, _)| given == name)
+            };
             Arc::make_mut(&mut scope.current.values).retain(|name, _| is_given(name));
             let shard = self.options.shard_index;
             let built_in = [
@@ -102,7 +112,34 @@ impl Run<'_> {
                 }
             }
         }
+        for (name, value) in self.options.case.start.iter().flat_map(|start| &start.variables) {
+            if !self.state.scope.current.pinned.contains(name) {
+                self.state.scope.define(name, value.clone());
+            }
+        }
         self.state.has_outer_variables = true;
+        Ok(())
+    }
+
+    /// For a flow that runs by itself. Outside a run, one with `data` takes its first row.
+    pub async fn define_all_variables(&mut self, flow: &Flow) -> Result<(), StepError> {
+        self.state.scope.hider.note_flow(flow);
+        self.folder = flow.source.folder().into();
+        self.define_outer_variables(flow.form).await?;
+        let row = flow.table.as_ref().map(|table| self.options.case.row.as_ref().unwrap_or(&table.rows[0]));
+        let scope = &mut self.state.scope;
+        if let Some((name, _)) =
+            row.iter().flat_map(|row| &row.aliases).find(|(name, _)| scope.values().contains_key(name))
+        {
+            return Err(StepError::failed(format!(
+                "{name} is both a variable and, spelt otherwise, a column of `data`; rename the column, or spell it as the file does"
+            )));
+        }
+        let cells = || row.iter().flat_map(|row| row.cells.iter().chain(&row.aliases));
+        cells().for_each(|(name, value)| scope.pin(name, value.clone()));
+        self.define_header_variables(flow).await?;
+        // In Maestro's form the header has just beaten them.
+        cells().for_each(|(name, value)| self.state.scope.define(name, value.clone()));
         Ok(())
     }
 

@@ -3,9 +3,11 @@
 mod analysis;
 mod output;
 mod project;
+mod rerun;
 mod runner;
 mod schedule;
 mod server;
+mod setup;
 mod watch;
 
 use std::collections::HashSet;
@@ -20,18 +22,20 @@ use tokio_util::sync::CancellationToken;
 
 use crate::ai::{Model, SetupError};
 use crate::config::{EngineChoice, EngineKind, Fence, ReportFormat, Viewport};
-use crate::engine::host::capacity;
+use crate::engine::host::{self, Found, capacity};
 use crate::engine::{Browsers, EngineError};
 use crate::flow::{Diagnostics, Tags};
 use crate::guard::{Network, SettingError};
-use crate::report::{self, Console, Report, ReportError, Shard};
+use crate::report::{self, Checksum, Console, Report, ReportError, Shard};
 use crate::secrets::Secrets;
-use crate::session;
+use crate::session::{self, Case, StepError, TraceScreens, Tracing};
 pub use output::OutputFolder;
 use project::Project;
+use rerun::LastRun;
 use runner::Runner;
 use schedule::Job;
 pub use server::{Server, ServerError};
+pub use setup::{Login, Setup};
 use watch::Watch;
 
 /// The exit code of a run that could not be made.
@@ -54,6 +58,10 @@ pub struct Options {
     pub workers: Option<NonZeroUsize>,
     pub shard: Option<Shard>,
     pub retries: u32,
+    pub seed: Option<u64>,
+    pub trace: Option<TraceScreens>,
+    /// With a JSON report, or else by the record in the output folder.
+    pub rerun_failed: Option<Option<PathBuf>>,
     pub watch: bool,
     pub verbose: bool,
     pub analyze: bool,
@@ -71,6 +79,10 @@ pub enum SuiteError {
     Output { path: PathBuf, source: io::Error },
     #[error("cannot watch for edits: {0}")]
     Watch(#[from] notify::Error),
+    #[error("no flow was selected by --rerun-failed: {0}")]
+    NothingToRerun(String),
+    #[error("the config cannot be used: {0}")]
+    Config(StepError),
     #[error("interrupted before any flow ran")]
     Interrupted,
     #[error(transparent)]
@@ -91,7 +103,7 @@ pub async fn test(options: Options, cancel: CancellationToken) -> u8 {
         Err(error) => return complain(&error.into(), &secrets),
     };
     let browsers = Browsers::new(network.clone(), options.cdp_url.clone());
-    let mut suite = Suite { options, cancel, secrets, network, browsers, server: None };
+    let mut suite = Suite { options, cancel, secrets, network, browsers, server: None, setup: Arc::default() };
     let outcome = if suite.options.watch { suite.watch().await } else { suite.once().await };
     tokio::join!(suite.browsers.shutdown(), Server::stop_any(suite.server));
     outcome.unwrap_or_else(|error| complain(&error, &suite.secrets))
@@ -113,12 +125,24 @@ struct Suite {
     network: Network,
     browsers: Arc<Browsers>,
     server: Option<Server>,
+    setup: Arc<Setup>,
 }
 
 impl Suite {
     async fn once(&mut self) -> Result<u8, SuiteError> {
         let project = Project::load(&self.options, &self.secrets)?;
-        self.run(&project, schedule::jobs(&project.plan, self.options.shard)).await
+        let mut jobs = project.jobs(&self.options);
+        if let Some(report) = &self.options.rerun_failed {
+            // An invalid flow is not among the jobs, and is the better reason.
+            if project.plan.diagnostics.has_errors() {
+                project.check(&self.secrets)?;
+            }
+            let last =
+                LastRun::read(&report.clone().unwrap_or(rerun::record_in(project.output.path(), self.options.shard)))?;
+            last.narrow(&mut jobs)?;
+            self.options.seed = self.options.seed.or(last.seed);
+        }
+        self.run(&project, jobs).await
     }
 
     async fn watch(&mut self) -> Result<u8, SuiteError> {
@@ -129,7 +153,7 @@ impl Suite {
             let outcome = match Project::load(&self.options, &self.secrets) {
                 Ok(project) => {
                     watch.follow(&project)?;
-                    let mut jobs = schedule::jobs(&project.plan, self.options.shard);
+                    let mut jobs = project.jobs(&self.options);
                     edited.iter().for_each(|edited| watch::narrow(&mut jobs, edited));
                     self.run(&project, jobs).await
                 }
@@ -148,46 +172,75 @@ impl Suite {
     async fn run(&mut self, project: &Project, jobs: Vec<Job>) -> Result<u8, SuiteError> {
         project.check(&self.secrets)?;
         let model = Model::read(&project.config.settings.ai, &project.variables, &self.network, &self.secrets);
-        let asker = jobs.iter().find(|job| job.flow.needs_model).map(|job| job.flow.path().display().to_string());
+        let setup = schedule::setup_job(&project.plan, project.config.folder(), &jobs);
+        let asker =
+            jobs.iter().chain(&setup).find(|job| job.flow.needs_model).map(|job| job.flow.path().display().to_string());
         if let (Err(error), Some(asker)) = (&model, asker.or(self.options.analyze.then(|| "--analyze".into()))) {
             return Err(SuiteError::NeedsModel(asker, error.clone()));
         }
         let (started_at, clock) = (Timestamp::now(), Instant::now());
+        // Only the first run of a file hashes it, beside the flows.
+        let own_checksum = (!project.reports.is_empty()).then(|| tokio::task::spawn_blocking(Checksum::of_airstep));
         let prepared = self.cancel.clone().run_until_cancelled_owned(self.prepare(project, &jobs)).await;
         let engine = prepared.ok_or(SuiteError::Interrupted)??;
 
         let (options, settings) = (&self.options, &project.config.settings);
         let mut variables = project.variables.clone();
         self.server.iter().for_each(|server| variables.set_base(&server.base));
+        let mut session = session::Options {
+            engine: project.engine,
+            viewport: options.viewport.or(settings.viewport).unwrap_or_default(),
+            timeout: options.timeout.or(settings.timeout),
+            output: project.output.path().into(),
+            variables: Arc::new(variables),
+            secrets: self.secrets.clone(),
+            network: self.network.clone(),
+            browsers: self.browsers.clone(),
+            model: model.clone(),
+            fence: Fence::default(),
+            case: Case { tracing: options.trace.map(Tracing::new), ..Case::default() },
+            shard_index: options.shard.map_or(0, |shard| shard.index - 1),
+            cancel: self.cancel.clone(),
+        };
+        session.adopt(settings).await.map_err(SuiteError::Config)?;
+        let seed = options.seed.unwrap_or_else(|| rand::random::<u32>().into());
         let runner = Arc::new(Runner {
-            session: session::Options {
-                engine: project.engine,
-                viewport: options.viewport.or(settings.viewport).unwrap_or_default(),
-                timeout: options.timeout.or(settings.timeout),
-                output: project.output.path().into(),
-                variables: Arc::new(variables),
-                secrets: self.secrets.clone(),
-                network: self.network.clone(),
-                browsers: self.browsers.clone(),
-                model: model.clone(),
-                fence: Fence::default(),
-                shard_index: options.shard.map_or(0, |shard| shard.index - 1),
-                cancel: self.cancel.clone(),
-            },
-            console: Console::new(jobs.len(), options.verbose, &project.reports),
+            session,
+            seed,
+            setup: self.setup.clone(),
+            console: Console::new(jobs.len() + setup.iter().len(), options.verbose, &project.reports),
             retries: options.retries,
             workers: options.workers.map_or_else(|| schedule::default_workers(engine, capacity()), usize::from),
             continue_on_failure: settings.execution_order.continue_on_failure,
         });
-        let mut flows = runner.run_all(jobs).await;
+        let mut flows = runner.run_all(setup, jobs).await;
         if let (true, Ok(model)) = (options.analyze, &model) {
             self.cancel.run_until_cancelled(analysis::analyze(&mut flows, model, &runner.console)).await;
         }
 
         let shard = options.shard.map(|shard| schedule::identify(&project.plan, shard));
-        let report = Report { started_at, duration_ms: clock.elapsed().as_secs_f64() * 1000.0, shard, flows };
+        let duration_ms = clock.elapsed().as_secs_f64() * 1000.0;
+        let mut report = Report { started_at, duration_ms, shard, seed: Some(seed), checksums: Vec::new(), flows };
+        if let Some(own) = own_checksum {
+            let engines = report.engines().into_iter().filter_map(|kind| self.checksum_of(kind)).collect::<Vec<_>>();
+            report.checksums = own.await.ok().flatten().into_iter().chain(engines).collect();
+        }
+        rerun::remember(&report, &rerun::record_in(project.output.path(), options.shard));
         report::publish(&report, &project.reports, &runner.console)?;
         Ok(report.tally().exit_code())
+    }
+
+    /// `None` for a browser that airstep did not start.
+    fn checksum_of(&self, kind: EngineKind) -> Option<Checksum> {
+        let program = match (kind, host::find(kind)) {
+            (EngineKind::Chromium, _) => self.browsers.chromium_program()?,
+            (_, Ok(Found::Payload(payload))) => {
+                return Some(Checksum { name: kind.to_string(), sha256: payload.sha256() });
+            }
+            (_, Ok(Found::File { program, .. })) => program,
+            (_, Err(_)) => return None,
+        };
+        Checksum::of_program(kind.to_string(), &program)
     }
 
     /// Starts the app and, if any flow needs one, the engine, side by side.

@@ -1,6 +1,7 @@
 //! All that a run reads before it starts anything.
 
 use super::output::OutputFolder;
+use super::schedule::{self, Job};
 use super::{Options, SuiteError};
 use crate::config::{Config, EngineChoice, Variables};
 use crate::flow::{self, Plan};
@@ -33,6 +34,10 @@ impl Project {
         Ok(Self { config, plan, variables, engine, reports, output })
     }
 
+    pub fn jobs(&self, options: &Options) -> Vec<Job> {
+        schedule::jobs(&self.plan, self.config.folder(), options.shard)
+    }
+
     /// Refuses a run in which any flow is invalid, and otherwise prints the warnings.
     pub fn check(&self, secrets: &Secrets) -> Result<(), SuiteError> {
         let mut variables = self.variables.clone();
@@ -40,7 +45,9 @@ impl Project {
             variables.set_base("");
         }
         let mut diagnostics = self.plan.diagnostics.clone();
-        diagnostics.0.extend(self.plan.flows.iter().flat_map(|flow| flow.missing_params(&variables).0));
+        diagnostics
+            .0
+            .extend(self.plan.flows.iter().chain(&self.plan.setup).flat_map(|flow| flow.missing_params(&variables).0));
         if diagnostics.has_errors() {
             return Err(diagnostics.into());
         }

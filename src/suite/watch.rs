@@ -69,7 +69,7 @@ impl Watch {
         self.outputs = project.reports.iter().map(|report| resolved(&report.path)).collect();
         self.outputs.push(resolved(project.output.path()));
         let mut files = HashSet::new();
-        project.plan.flows.iter().for_each(|flow| add_files(flow, &mut files));
+        project.plan.flows.iter().chain(&project.plan.setup).for_each(|flow| add_files(flow, &mut files));
         self.used.extend(files);
         self.used.extend(config.path.iter().chain(&[config.folder().join(".env")]).map(|path| resolved(path)));
         self.subscribe()

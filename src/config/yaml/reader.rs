@@ -27,6 +27,7 @@ pub enum FileKind {
     Flow,
     Script,
     Upload,
+    Data,
 }
 
 /// A file that must exist, and where it is named.

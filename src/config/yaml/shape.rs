@@ -167,11 +167,12 @@ pub struct Existing<const KIND: usize>;
 pub type FlowFile = Existing<0>;
 pub type ScriptFile = Existing<1>;
 pub type InputFile = Existing<2>;
+pub type DataFile = Existing<3>;
 
 impl<const KIND: usize> Shape<PathBuf> for Existing<KIND> {
     fn read(node: &Node, reader: &mut Reader) -> Option<PathBuf> {
         let path = PathBuf::read(node, reader)?;
-        let kind = [FileKind::Flow, FileKind::Script, FileKind::Upload][KIND];
+        let kind = [FileKind::Flow, FileKind::Script, FileKind::Upload, FileKind::Data][KIND];
         reader.references.push(Reference { kind, path: path.clone(), span: node.span });
         Some(path)
     }

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use sha2::{Digest, Sha256};
+
 const MAX_BYTES: u64 = 4 << 20;
 
 /// A place on one line. Lines and columns count from 1, in characters.
@@ -24,26 +26,39 @@ pub enum ReadError {
     Encoding { path: PathBuf, line: usize },
 }
 
+impl ReadError {
+    pub fn is_encoding(&self) -> bool {
+        matches!(self, Self::Encoding { .. })
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Source {
     pub path: PathBuf,
+    /// Of the file's bytes, if it was read from one.
+    pub sha256: Option<[u8; 32]>,
     text: String,
     line_starts: Vec<usize>,
 }
 
 impl Source {
     pub fn read(path: &Path) -> Result<Self, ReadError> {
+        Self::read_as(path, encoding_rs::UTF_8)
+    }
+
+    /// A byte order mark beats `encoding`.
+    pub fn read_as(path: &Path, encoding: &'static encoding_rs::Encoding) -> Result<Self, ReadError> {
         let mut bytes = Vec::with_capacity(4096);
         File::open(path)
             .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
             .map_err(|source| ReadError::Io { path: path.into(), source })?;
         Self::check_size(path, bytes.len())?;
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let (text, _, malformed) = encoding.decode(&bytes);
         if malformed {
             let line = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
             return Err(ReadError::Encoding { path: path.into(), line });
         }
-        Self::new(path, &text)
+        Ok(Self { sha256: Some(Sha256::digest(&bytes).into()), ..Self::new(path, &text)? })
     }
 
     /// Text that stands for the file at `path`, which need not exist.
@@ -55,7 +70,7 @@ impl Source {
             return Err(ReadError::Encoding { path: path.into(), line: line + 1 });
         }
         let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Ok(Self { path: path.into(), text, line_starts })
+        Ok(Self { path: path.into(), sha256: None, text, line_starts })
     }
 
     fn check_size(path: &Path, bytes: usize) -> Result<(), ReadError> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::HostError;
 use super::scratch::Scratch;
-use crate::guard::Network;
+use crate::guard::{Network, issuer_pem};
 
 /// Arguments and variables, and the private folder that they may refer to.
 #[derive(Debug)]
@@ -56,7 +56,7 @@ impl Launch {
     /// Writes the trusted roots where the engine may read them, and names the file in `SSL_CERT_FILE`.
     pub fn roots(&mut self, network: &Network) -> Result<PathBuf, HostError> {
         let path = self.scratch().join("roots.pem");
-        std::fs::write(&path, network.roots_pem())
+        std::fs::write(&path, [network.roots_pem(), b"\n", issuer_pem().as_bytes()].concat())
             .map_err(|source| HostError::Scratch { path: path.clone(), source })?;
         self.env("SSL_CERT_FILE", &path).extra_roots = network.extra_roots();
         Ok(path)

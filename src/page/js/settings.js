@@ -7,12 +7,15 @@
  * @property {[number, number] | null} location
  * @property {Record<string, boolean>} permissions
  * @property {Record<string, unknown>} globals
- * @property {{ origin: string, localStorage: { name: string, value: string }[] }[]} storage
+ * @property {{ time: string, setAt: number | null } | null} clock
+ * @property {{ origin: string, localStorage: StorageItem[], sessionStorage?: StorageItem[] }[]} storage
  * @property {string[]} erase
  */
 
+/** @typedef {{ name: string, value: string }} StorageItem */
+
 /** @type {Settings} */
-let settings = { dark: false, location: null, permissions: {}, globals: {}, storage: [], erase: [] };
+let settings = { dark: false, location: null, permissions: {}, globals: {}, clock: null, storage: [], erase: [] };
 const nativeDebug = console.debug.bind(console);
 const nativeError = console.error.bind(console);
 
@@ -35,8 +38,9 @@ addEventListener('unhandledrejection', (event) => reportUncaught(event.reason));
 /** Undefined where the document has no origin, and so no storage. */
 function savedStorage() {
   if (!location.origin.startsWith('http') || window.origin === 'null') return undefined;
-  const items = Array.from({ length: localStorage.length }, (_, index) => localStorage.key(index) ?? '');
-  return { origin: location.origin, localStorage: items.map((name) => ({ name, value: localStorage.getItem(name) })) };
+  const itemsOf = (/** @type {Storage} */ storage) =>
+    Array.from({ length: storage.length }, (_, index) => storage.key(index) ?? '').map((name) => ({ name, value: storage.getItem(name) }));
+  return { origin: location.origin, localStorage: itemsOf(localStorage), sessionStorage: itemsOf(sessionStorage) };
 }
 commands.localStorage = savedStorage;
 
@@ -56,6 +60,7 @@ function prepareStorage() {
     eraseDatabases();
   }
   for (const { name, value } of saved?.localStorage ?? []) localStorage.setItem(name, value);
+  for (const { name, value } of saved?.sessionStorage ?? []) sessionStorage.setItem(name, value);
   if (saved || erase) signal({ restored: location.origin });
 }
 
@@ -126,6 +131,41 @@ function emulateDevices() {
   });
 }
 
+let clockEmulated = false;
+
+/** Timers and `performance.now()` keep their real pace, so that the page still reacts. */
+function emulateClock() {
+  clockEmulated = true;
+  const NativeDate = Date;
+  const realNow = NativeDate.now;
+  const current = () => {
+    const { time, setAt } = /** @type {NonNullable<Settings['clock']>} */ (settings.clock);
+    return NativeDate.parse(time) + (setAt === null ? 0 : realNow() - setAt);
+  };
+  NativeDate.now = current;
+  NativeDate.prototype.constructor = window.Date = new Proxy(NativeDate, {
+    construct: (target, args, subclass) => Reflect.construct(target, args.length ? args : [current()], subclass),
+    apply: () => new NativeDate(current()).toString(),
+  });
+  const { prototype } = Intl.DateTimeFormat;
+  const { formatToParts } = prototype;
+  const nativeFormat = Object.getOwnPropertyDescriptor(prototype, 'format')?.get;
+  prototype.formatToParts = function (date) {
+    return formatToParts.call(this, date ?? current());
+  };
+  Object.defineProperty(prototype, 'format', {
+    configurable: true,
+    get() {
+      return (/** @type {unknown} */ date) => nativeFormat?.call(this)(date ?? current());
+    },
+  });
+  const { Temporal } = /** @type {any} */ (window);
+  if (!Temporal) return;
+  const zoned = (zone = Temporal.Now.timeZoneId()) => Temporal.Now.instant().toZonedDateTimeISO(zone);
+  Object.assign(Temporal.Now, { instant: () => Temporal.Instant.fromEpochMilliseconds(current()), zonedDateTimeISO: zoned });
+  for (const part of ['DateTime', 'Date', 'Time']) Temporal.Now[`plain${part}ISO`] = (/** @type {string} */ zone) => zoned(zone)[`toPlain${part}`]();
+}
+
 commands.configure = (/** @type {Settings} */ next) => {
   const moved = String(next.location) !== String(settings.location);
   settings = next;
@@ -134,6 +174,7 @@ commands.configure = (/** @type {Settings} */ next) => {
     if (window === top) Object.assign(window, settings.globals);
   }
   if (!devicesEmulated && (settings.location || Object.keys(settings.permissions).length)) emulateDevices();
+  if (!clockEmulated && settings.clock) emulateClock();
   if (moved) for (const notify of locationWatchers.values()) notify();
 };
 

@@ -20,7 +20,9 @@ impl Page {
 
     async fn draw_copy(&mut self, whole: bool) -> Result<Vec<u8>, PageError> {
         let servo = EngineChoice::Named(EngineKind::Servo);
-        let opening = Self::open(self.context.browsers(), servo, self.viewport(), self.patience).await;
+        let routes = Default::default();
+        let opening =
+            Self::open(self.context.browsers(), servo, &self.profile, &routes, self.viewport(), self.patience).await;
         let mut easel = opening.map_err(|error| {
             PageError::Failed(format!("the light engine draws no pixels, so a screenshot needs Servo: {error}"))
         })?;

@@ -1,5 +1,7 @@
 //! The HTML report: one file that holds the JSON report, its images and a script that shows them.
 
+mod traces;
+
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
@@ -15,7 +17,8 @@ use super::text::{DOM_ONLY, one_line, summary, verdict};
 use super::{Report, explain};
 use crate::session::event::{Problem, StepResult};
 
-const SCRIPT: &str = include_str!("report.js");
+/// One module, in which the first file shows traces for the second.
+const SCRIPT: &str = concat!(include_str!("trace.js"), include_str!("report.js"));
 const STYLE: &str = include_str!("report.css");
 
 /// Images past this total are named but not embedded, so that the file still opens.
@@ -30,6 +33,8 @@ struct Data<'a> {
     dom_only_note: &'static str,
     #[serde(flatten)]
     images: Images<'a>,
+    #[serde(flatten)]
+    traces: traces::Traces<'a>,
 }
 
 #[derive(Default, Serialize)]
@@ -41,7 +46,12 @@ struct Images<'a> {
 }
 
 pub fn write(report: &Report, output: &mut dyn Write) -> io::Result<()> {
-    let data = Data { report: Document::of(report), dom_only_note: DOM_ONLY, images: embed(report) };
+    let data = Data {
+        report: Document::of(report),
+        dom_only_note: DOM_ONLY,
+        images: embed(report),
+        traces: traces::embed(report),
+    };
     // In JSON `<` stands only inside strings, where it could otherwise end the element.
     let data = serde_json::to_string(&data)?.replace('<', "\\u003c");
     let script_hash = STANDARD.encode(Sha256::digest(SCRIPT));

@@ -7,19 +7,26 @@
  *   images?: { expected: string, actual: string, diff: string } }} Problem
  * @typedef {{ title: string, phase: string, status: string, startMs: number, durationMs: number,
  *   location: { path: string, line: number, column: number, source: string },
- *   problem?: Problem, log?: string[], files?: string[], steps?: Step[] }} Step
- * @typedef {{ status: string, engine?: string, durationMs: number, problem?: Problem, steps: Step[] }} Attempt
+ *   problem?: Problem, log?: string[], files?: string[], trace?: number, steps?: Step[] }} Step
+ * @typedef {{ status: string, engine?: string, durationMs: number, problem?: Problem, steps: Step[],
+ *   blocked?: string[], trace?: string }} Attempt
+ * @typedef {{ name: string, sha256: string }} Checksum
  * @typedef {Attempt & { name: string, path: string, tags?: string[], flaky: boolean, skipped?: boolean,
- *   domOnly?: boolean, analysis?: string, earlierAttempts?: Attempt[] }} Flow
+ *   domOnly?: boolean, analysis?: string, earlierAttempts?: Attempt[], setup?: boolean, seed?: number,
+ *   sha256?: string, uses?: Checksum[] }} Flow
  * @typedef {{ airstep: string, passed: boolean, startedAt: string, durationMs: number, flows: Flow[],
- *   shard?: { index: number, total: number } }} Run
+ *   shard?: { index: number, total: number }, seed?: number, checksums?: Checksum[] }} Run
  * @typedef {{ flow: Flow, number: number, verdict: string, warned: boolean, reason: string, words: string }} Entry
  * @typedef {Node | string | false | null | undefined} Child
  */
 
 const source = /** @type {HTMLElement} */ (document.getElementById("data"));
-/** @type {{ report: Run, domOnlyNote: string, images: string[], imageOfPath: Record<string, number> }} */
-const { report, domOnlyNote, images, imageOfPath } = JSON.parse(source.textContent ?? "");
+/**
+ * @type {{ report: Run, domOnlyNote: string, images: string[], imageOfPath: Record<string, number>,
+ *   traces: Record<string, string>, assets: Record<string, string> }}
+ */
+// oxlint-disable-next-line no-unused-vars
+const { report, domOnlyNote, images, imageOfPath, traces, assets } = JSON.parse(source.textContent ?? "");
 
 /** From the most to the least in need of a look. */
 const VERDICTS = ["failed", "error", "undecided", "flaky", "skipped", "passed"];
@@ -209,12 +216,37 @@ function choices(options, chosen, choose) {
   return el("div", "choices", buttons);
 }
 
+/** Which of the two views of a traced flow was last asked for. */
+let showsTrace = true;
+
+/** @type {(attempt: Attempt, flow: Flow) => HTMLElement} */
+function attemptOrTraceView(attempt, flow) {
+  const hasTrace = (attempt.trace ?? "") in traces && attempt.steps.length > 0;
+  const make = () => (hasTrace && showsTrace ? traceView(attempt, flow.name) : attemptView(attempt));
+  const body = el("div", "", make());
+  const choose = (/** @type {boolean} */ choice) => {
+    showsTrace = choice;
+    body.replaceChildren(make());
+  };
+  return el(
+    "div",
+    "attempt",
+    attempt.blocked && el("p", "note", `Blocked by allowedHosts: ${attempt.blocked.join(", ")}`),
+    hasTrace && choices([[true, ["Trace"]], [false, ["Timeline"]]], showsTrace, choose),
+    !hasTrace && attempt.trace && el("p", "facts", `Its trace is not in this file: ${attempt.trace}`),
+    body,
+  );
+}
+
 /** @param {Entry} entry */
 function flowView({ flow, verdict }) {
   const attempts = [...(flow.earlierAttempts ?? []), flow];
   const shown = flow.flaky ? attempts[0] : flow;
-  const body = el("div", "", attemptView(shown));
-  const facts = [duration(flow.durationMs), flow.engine, ...(flow.tags ?? []).map((tag) => `#${tag}`)];
+  const body = el("div", "", attemptOrTraceView(shown, flow));
+  const seed = flow.seed !== undefined && `seed ${flow.seed}`;
+  const facts = [flow.setup && "setup", duration(flow.durationMs), flow.engine, seed, ...(flow.tags ?? []).map((tag) => `#${tag}`)];
+  const own = flow.sha256 ? [{ name: flow.path, sha256: flow.sha256 }] : [];
+  const checksums = [...own, ...(flow.uses ?? []), ...(report.checksums ?? [])];
   return el(
     "article",
     "",
@@ -226,9 +258,10 @@ function flowView({ flow, verdict }) {
       choices(
         attempts.map((attempt, index) => [attempt, [mark(attempt.status), `Attempt ${index + 1}`]]),
         shown,
-        (attempt) => body.replaceChildren(attemptView(attempt)),
+        (attempt) => body.replaceChildren(attemptOrTraceView(attempt, flow)),
       ),
     body,
+    fold("SHA-256 checksums", checksums.map(({ name, sha256 }) => `${sha256}  ${name}`)),
   );
 }
 
@@ -312,6 +345,7 @@ function headerView() {
     duration(report.durationMs),
     engines.length ? `on ${engines.join(" and ")}` : "no browser",
     report.shard && `shard ${report.shard.index}/${report.shard.total}`,
+    report.seed !== undefined && `seed ${report.seed}`,
     `airstep ${report.airstep}`,
   ];
   const shares = VERDICTS.filter((verdict) => counts.get(verdict)).map((verdict) => {

@@ -1,11 +1,13 @@
 //! Opening the app, and the world that it finds: its storage, permissions and place on the globe.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use url::Url;
 
 use super::{Outcome, Screen};
-use crate::flow::{LaunchApp, PermissionState, Permissions, Position, Travel};
+use crate::flow::{LaunchApp, PermissionState, Permissions, Position, SetClock, Travel};
+use crate::page::Clock;
 use crate::session::{Call, StepError};
 
 /// A flow's name for each permission, and the web's.
@@ -42,11 +44,16 @@ impl Screen {
         Ok(())
     }
 
-    pub(super) async fn open_link(&mut self, link: &str, call: &Call) -> Outcome {
-        let url = match (link.starts_with('/'), &call.app_url) {
+    /// With no address in the header, a path joins the current page's.
+    pub(super) async fn address_of(&mut self, link: &str, call: &Call) -> Outcome<Url> {
+        Ok(match (link.starts_with('/'), &call.app_url) {
             (true, None) => join(&self.page().await?.place().await?.url, link)?,
             _ => address(link, call)?,
-        };
+        })
+    }
+
+    pub(super) async fn open_link(&mut self, link: &str, call: &Call) -> Outcome {
+        let url = self.address_of(link, call).await?;
         Ok(self.page().await?.goto(&url).await?)
     }
 
@@ -69,6 +76,14 @@ impl Screen {
             }
         });
         Ok(changing.await?)
+    }
+
+    /// For every browser of the flow.
+    pub(super) async fn set_clock(&mut self, SetClock { time, frozen }: &SetClock) -> Outcome {
+        let set_at = (!frozen).then(|| jiff::Timestamp::now().as_millisecond());
+        let clock = Some(Clock { time: time.to_string(), set_at });
+        self.clock.clone_from(&clock);
+        Ok(self.page().await?.configure(|settings| settings.clock = clock).await?)
     }
 
     pub(super) async fn locate(&mut self, Position { latitude, longitude }: Position) -> Outcome {
@@ -115,6 +130,11 @@ pub(super) fn address(text: &str, call: &Call) -> Result<Url, StepError> {
     });
     let whole = if has_scheme || text.starts_with('/') { text.into() } else { format!("https://{text}") };
     Url::parse(&whole).map_err(|error| StepError::failed(format!("`{text}` is not a web address: {error}")))
+}
+
+/// People write addresses as the address bar shows them.
+pub(super) fn spellings(url: &str) -> [Cow<'_, str>; 2] {
+    [url.into(), percent_encoding::percent_decode_str(url).decode_utf8_lossy()]
 }
 
 fn join(base: &str, path: &str) -> Result<Url, StepError> {

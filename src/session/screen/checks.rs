@@ -25,9 +25,7 @@ impl Screen {
         let pattern = matches.as_deref().map(Regex::new).transpose().map_err(invalid)?;
         let whole = equals.as_deref().and_then(|text| apps::address(text, call).ok());
         let fits = |place: &Place| {
-            // People write addresses as the address bar shows them.
-            let spellings =
-                [place.url.as_str().into(), percent_encoding::percent_decode_str(&place.url).decode_utf8_lossy()];
+            let spellings = apps::spellings(&place.url);
             equals
                 .as_ref()
                 .is_none_or(|text| *text == place.url || whole.as_ref().is_some_and(|url| url.as_str() == place.url))

@@ -2,22 +2,31 @@
 
 mod apps;
 mod blackout;
+mod browsers;
 mod checks;
 mod dialogs;
+mod downloads;
 mod gestures;
 mod images;
 mod locators;
-mod output;
+pub(super) mod output;
 mod recording;
+mod tabs;
 
 use std::time::{Duration, Instant};
+
+use indexmap::IndexSet;
 
 use super::event::Problem;
 use super::{Call, Options, StepError};
 use crate::config::{EngineKind, Viewport};
+use crate::engine::Profile;
 use crate::flow::{Command, Form, Key, Selector, Switch};
-use crate::page::{Choice, Found, Happening, Miss, Page, PageError, Query, Settle, Shortfall, Tap};
+use crate::guard::Routes;
+use crate::page::{Choice, Clock, Found, Happening, Miss, Page, PageError, Query, Settle, Shortfall, Tap};
 pub use blackout::{Framing, Picture};
+use browsers::Person;
+use downloads::Kept;
 use recording::Recording;
 
 const TAPSTEP_WAIT: Duration = Duration::from_secs(10);
@@ -29,7 +38,17 @@ const LONG_PRESS: Duration = Duration::from_secs(3);
 /// Opens its browser at the first step that needs one.
 pub struct Screen {
     options: Options,
+    /// Of the current browser.
     page: Option<Page>,
+    person: Person,
+    /// The other browsers.
+    waiting: Vec<(Person, Option<Page>)>,
+    /// What a new browser gets.
+    flow_profile: Profile,
+    clock: Option<Clock>,
+    downloads: Vec<Kept>,
+    pub routes: Routes,
+    pub blocked: IndexSet<String>,
     /// Known even after a crash has taken the page.
     engine: Option<EngineKind>,
     last_action: Instant,
@@ -57,6 +76,13 @@ impl Screen {
         Self {
             options: options.clone(),
             page: None,
+            person: Person::new(browsers::FIRST, &options.case.profile, options.case.start.as_deref()),
+            waiting: Vec::new(),
+            flow_profile: options.case.profile.clone(),
+            clock: None,
+            downloads: Vec::new(),
+            routes: Routes::default(),
+            blocked: IndexSet::new(),
             engine: None,
             last_action: Instant::now(),
             recording: None,
@@ -90,7 +116,14 @@ impl Screen {
             self.last_action = Instant::now();
         }
         let outcome = outcome.and(self.note_happenings(call)).and(self.record_frame().await);
-        outcome.map_err(|fault| self.report(fault))
+        let mut outcome = outcome.map_err(|fault| self.report(fault));
+        let challenge = || self.page.as_ref()?.challenge();
+        match &mut outcome {
+            Err(error) => error.problem_mut().message.extend(challenge().map(|challenge| format!("; {challenge}"))),
+            Ok(()) if matches!(command, Command::LaunchApp(_) | Command::OpenLink(_)) => call.log.extend(challenge()),
+            Ok(()) => {}
+        }
+        outcome
     }
 
     /// Whether the `visible` or `notVisible` of a condition holds.
@@ -138,8 +171,10 @@ impl Screen {
 
     pub async fn set_viewport(&mut self, viewport: Viewport) -> Result<(), StepError> {
         self.options.viewport = viewport;
-        let Some(page) = &mut self.page else { return Ok(()) };
-        page.resize(viewport).await.map_err(StepError::from)
+        for (_, page) in self.pages().collect::<Vec<_>>() {
+            page.resize(viewport).await?;
+        }
+        Ok(())
     }
 
     pub async fn close(&mut self) {
@@ -148,21 +183,25 @@ impl Screen {
         }
         // A download that the last step started is kept, though no step is left to name it.
         let _ = self.note_happenings(&mut Call::default());
-        if let Some(page) = self.page.take() {
+        let others = self.waiting.drain(..).filter_map(|(_, page)| page);
+        for page in self.page.take().into_iter().chain(others).collect::<Vec<_>>() {
             page.close().await;
         }
     }
 
-    /// The page, which is opened if need be.
-    pub async fn page(&mut self) -> Result<&mut Page, PageError> {
-        match &mut self.page {
-            Some(page) => Ok(page),
-            empty => {
-                let Options { browsers, engine, viewport, timeout, .. } = &self.options;
-                let page =
-                    empty.insert(Page::open(browsers, *engine, *viewport, timeout.unwrap_or(TAPSTEP_WAIT)).await?);
-                self.engine = Some(page.engine());
-                Ok(page)
+    /// The hosts that `allowedHosts` has blocked since the last call.
+    pub fn take_blocked(&mut self) -> Vec<String> {
+        self.note_blocked(&mut Call::default());
+        std::mem::take(&mut self.blocked).into_iter().collect()
+    }
+
+    fn note_blocked(&mut self, call: &mut Call) {
+        if self.person.profile.access.allowed_hosts.is_empty() {
+            return;
+        }
+        for host in self.pages().flat_map(|(_, page)| page.blocked()).collect::<Vec<_>>() {
+            if self.blocked.insert(host.clone()) {
+                call.log.push(format!("blocked {host}, which is not in `allowedHosts`"));
             }
         }
     }
@@ -245,6 +284,19 @@ impl Screen {
                     call.log.push("the screen was still moving when the wait ended".into());
                 }
             }
+            Command::DragAndDrop(drag) => {
+                let (from, to) = (self.query(&drag.from, call), Query::new(&drag.to, call.form));
+                self.acted_on = Some(self.page().await?.drag(&from, &to, wait).await?);
+            }
+            Command::AcceptDialog(accept) => {
+                self.answer_dialog(accept.message.as_ref(), Some(accept.input.as_deref()), call).await?
+            }
+            Command::DismissDialog(dismiss) => self.answer_dialog(dismiss.message.as_ref(), None, call).await?,
+            Command::OpenTab(open) => self.open_tab(&open.link, call).await?,
+            Command::SwitchTab(wanted) => self.switch_tab(wanted, call).await?,
+            Command::CloseTab => self.page().await?.close_tab().await?,
+            Command::SetClock(clock) => self.set_clock(clock).await?,
+            Command::AssertDownload(wanted) => self.assert_download(wanted, call).await?,
             Command::AssertUrl(expected) => self.assert_url(expected, call).await?,
             Command::TakeScreenshot(shot) => self.take_screenshot(shot, call).await?,
             Command::AssertScreenshot(shot) => self.assert_screenshot(shot, call).await?,
@@ -279,6 +331,7 @@ impl Screen {
     }
 
     fn note_happenings(&mut self, call: &mut Call) -> Outcome {
+        self.note_blocked(call);
         for happening in self.page.iter().flat_map(Page::take_happenings) {
             call.log.push(match happening {
                 Happening::TabOpened => "a new tab opened".into(),
@@ -286,6 +339,7 @@ impl Screen {
                 Happening::Downloaded(download) => {
                     let path = output::keep_download(&self.options, &download)?;
                     call.files.push(path.clone());
+                    self.downloads.push(Kept { name: download.name, path: path.clone() });
                     format!("downloaded {}", path.display())
                 }
             });
@@ -316,6 +370,7 @@ fn is_action(command: &Command) -> bool {
             | AssertNotVisible(_)
             | ExtendedWaitUntil(_)
             | AssertUrl(_)
+            | AssertDownload(_)
             | CopyText(_)
             | TakeScreenshot(_)
     )

@@ -21,7 +21,7 @@ pub(super) fn with_extension(name: &str, extension: &str) -> String {
     if has_it { name.into() } else { format!("{name}.{extension}") }
 }
 
-pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<(), StepError> {
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), StepError> {
     let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, bytes));
     written.map_err(|error| unwritable(path, &error))
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use crate::config::yaml::shape::Shape;
-use crate::config::yaml::{Diagnostics, Form, Node, Reader, Source};
+use super::shape::Shape;
+use super::{Diagnostics, Form, Node, Reader, Source};
 
 #[derive(Clone, Debug)]
 pub enum Late<T> {
@@ -37,7 +37,7 @@ impl<T> Pending<T> {
 }
 
 impl<T> Late<T> {
-    pub(super) fn read_with(read: Read<T>, node: &Node, reader: &mut Reader) -> Option<Self> {
+    pub fn read_with(read: Read<T>, node: &Node, reader: &mut Reader) -> Option<Self> {
         let outer = std::mem::take(&mut reader.pending);
         let value = read(node, reader);
         if !std::mem::replace(&mut reader.pending, outer) {
