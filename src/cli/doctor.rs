@@ -138,6 +138,7 @@ async fn run_flow(flow: &Flow, kind: EngineKind, network: &Network) -> Result<()
         secrets: Default::default(),
         network: network.clone(),
         fence: Fence::default(),
+        case: Default::default(),
         shard_index: 0,
         cancel: Default::default(),
     });

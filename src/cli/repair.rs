@@ -150,7 +150,7 @@ async fn in_project(
         let variables = workspace.variables_for(&config, run.env_set.as_deref(), run.env).await?;
         let mut options = workspace.options_for(&config, variables, &cancel);
         options.timeout = run.timeout.map(|ms| Duration::from_millis(ms.into())).or(options.timeout);
-        Ok(work(&options).await?)
+        Ok(work(&workspace.equip(options, &config, flow).await?).await?)
     };
     let outcome = outcome.await;
     workspace.close().await;

@@ -70,6 +70,7 @@ impl Call<'_> {
         let variables = self.variables(&config).await?;
         let mut turn =
             if is_fresh { self.enter(&self.workspace.open(None, None).await?).await? } else { self.screen().await? };
+        self.prepare_for(&mut turn, &flow, &config, &variables).await?;
         let mut tell = |event: Event| {
             if let Event::StepStarted { title, .. } = event {
                 self.progress.send_replace(title.into());
@@ -141,6 +142,9 @@ fn add_notes(steps: &[StepResult], lines: &mut Vec<String>) {
     for step in steps {
         let warning = step.problem.as_ref().filter(|_| step.status == StepStatus::Warned);
         lines.extend(warning.map(|problem| format!("warning: optional {}: {}", step.title, problem.message)));
+        lines.extend(
+            step.log.iter().filter(|line| line.starts_with("blocked ") || line.starts_with("only row ")).cloned(),
+        );
         lines.extend(step.files.iter().map(|path| format!("wrote {}", path.display())));
         add_notes(&step.steps, lines);
     }

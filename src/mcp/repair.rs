@@ -54,7 +54,8 @@ impl Call<'_> {
     async fn options_for(&self, flow: &Path) -> Result<Options, ToolError> {
         self.workspace.options.fence.check(flow)?;
         let config = self.workspace.config_for(Some(flow))?;
-        Ok(self.workspace.options_for(&config, self.variables(&config).await?, &self.cancel))
+        let options = self.workspace.options_for(&config, self.variables(&config).await?, &self.cancel);
+        self.workspace.equip(options, &config, flow).await
     }
 
     fn tell(&self, step: &str) {

@@ -61,6 +61,7 @@ pub struct Workspace {
     pub upload_folder: Option<PathBuf>,
     /// Whether personal data is masked in what tools answer.
     pub masks: bool,
+    pub(super) setup: crate::suite::Setup,
     servers: Mutex<Vec<Server>>,
     warmed: OnceCell<()>,
     _output: OutputFolder,
@@ -128,6 +129,7 @@ impl Workspace {
             secrets,
             network,
             fence,
+            case: Default::default(),
             shard_index: 0,
             cancel: CancellationToken::new(),
         };
@@ -138,6 +140,7 @@ impl Workspace {
             config_fault,
             upload_folder: setup.upload_folder,
             masks,
+            setup: Default::default(),
             servers: Mutex::default(),
             warmed: OnceCell::new(),
             _output: output,
@@ -172,6 +175,7 @@ impl Workspace {
         if let Some(base) = self.base().await {
             Arc::make_mut(&mut options.variables).set_base(&base);
         }
+        options.adopt(&self.config.settings).await.map_err(LiveError::from)?;
         let kind = host::choose(options.engine).map_or(EngineKind::Chromium, |(kind, _)| kind);
         Ok(self.sessions.open(options, kind)?)
     }

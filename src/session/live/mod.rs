@@ -61,6 +61,10 @@ impl Live {
         self.session.options.secrets.clone()
     }
 
+    pub fn session(&mut self) -> &mut Session {
+        &mut self.session
+    }
+
     /// The page, which is opened if need be. A blank one never stands in for one that was lost.
     pub async fn page(&mut self) -> Result<&mut Page, LiveError> {
         self.bury_if_broken().await;
