@@ -59,8 +59,9 @@ fn names_in(folder: &Path) -> Vec<String> {
     names
 }
 
+/// The name of each, without its id. The cache also holds `trails`, which has none.
 fn payloads_in(cache: &Path) -> Vec<String> {
-    names_in(cache).iter().map(|name| name.split('-').next().unwrap().to_owned()).collect()
+    names_in(cache).iter().filter_map(|name| Some(name.split_once('-')?.0.to_owned())).collect()
 }
 
 #[test]
@@ -191,7 +192,7 @@ fn exported_engines_beat_the_embedded_ones_which_stay_packed() {
             serde_json::from_slice(&fs::read(packed.folder.path().join("report.json")).unwrap()).unwrap();
         assert_eq!(report["flows"][0]["engine"], expected);
     }
-    assert_eq!(names_in(&packed.cache()), [""; 0]);
+    assert_eq!(payloads_in(&packed.cache()), [""; 0]);
     run(packed.command(&["privacy", "status"]).envs(settings)).exits(0).says("out/privacy-filter.pack");
 }
 
