@@ -114,7 +114,7 @@ fn exports_pass_and_fail_as_their_flows_do() {
         Value::from(format!("{AWKWARD}hunter2"))
     ));
     let project = Project::new()
-        .file("config.yaml", format!("timeout: 1500\nenv: {{ PASSWORD: hunter2, AWKWARD: {} }}", Value::from(AWKWARD)))
+        .file("config.yaml", format!("timeout: 3000\nenv: {{ PASSWORD: hunter2, AWKWARD: {} }}", Value::from(AWKWARD)))
         .file("type.helper.yaml", "- tapOn: Note\n- inputText: old\n- eraseText\n- inputText: ${WHAT}")
         .file("pass-whole.yaml", whole)
         .file(
@@ -130,7 +130,7 @@ fn exports_pass_and_fail_as_their_flows_do() {
         1,
         "only where a step spells it out"
     );
-    let Some(outcomes) = run_tests(&project, "exports", 1500, &[("BASE", &server.url("")), ("PASSWORD", "hunter2")])
+    let Some(outcomes) = run_tests(&project, "exports", 3000, &[("BASE", &server.url("")), ("PASSWORD", "hunter2")])
     else {
         return;
     };

@@ -142,7 +142,7 @@ impl Writer<'_> {
             }
             Command::HideKeyboard => return Ok(()),
             _ => match self.typed(command)? {
-                Some(text) => format!("{}(page).pressSequentially({text})", self.helper("focused")),
+                Some(text) => format!("{}(page, {text})", self.helper("typeText")),
                 None => return cannot("this command has no counterpart in Playwright"),
             },
         };

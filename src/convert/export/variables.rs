@@ -24,7 +24,7 @@ const JAVASCRIPT: &str = "Array BigInt Boolean Date Error Infinity JSON Map Math
 /// What scripts have in flows only, and the names that tests need for themselves.
 const UNAVAILABLE: &str = "faker http relativePoint totp globalThis process require eval Function import export enum \
     interface package private public protected static super with yield arguments debugger test expect page find ui \
-    context request env text isTrue untranslated focused erase settled send pick tap press round scroll drag Key";
+    context request env text isTrue untranslated typeText erase settled send pick tap press round scroll drag Key";
 /// What scripts share, with its value at the start.
 const SHARED: [(&str, &str); 4] =
     [("output", "{}"), ("maestro", "{ platform: 'web' }"), ("response", "undefined"), ("json", "JSON.parse")];

@@ -49,7 +49,6 @@ impl<'a> Interpreter<'a, '_> {
                 return Ok(Value::Selector { node: yaml::map([("unshown", yaml::map(keys))]), is_first: false });
             }
             ("helper", "find") => return second.options(&["best", "hidden"]).and(first.data()).and_then(selector),
-            ("helper", "focused") => return Ok(Value::api("helper.focus")),
             ("helper", "env") if is_identifier(&first.text()?) => return Ok(Value::late(first.text()?)),
             ("helper", "text") => return Ok(first),
             ("helper", "urlThat") => return Ok(Value::Method(Rc::new(first), name.into())),
@@ -57,7 +56,7 @@ impl<'a> Interpreter<'a, '_> {
                 return Value::late(format!("{}.split('/', 3).join('/')", second.code()?)).joined(&first);
             }
             ("helper", "settled") => {}
-            ("helper", "focus.pressSequentially") => self.add("inputText", Some(first.scalar()?))?,
+            ("helper", "typeText") => self.add("inputText", Some(second.scalar()?))?,
             ("helper", "erase") => {
                 self.add("eraseText", (!second.is_nullish()).then(|| second.scalar()).transpose()?)?
             }

@@ -73,8 +73,14 @@ export async function settled(page: Page): Promise<void> {
 }
 
 /** The element that has the focus. */
-export function focused(page: Page): Locator {
+function focused(page: Page): Locator {
   return page.frameLocator().locator(':focus:not(iframe)').last();
+}
+
+/** Types at the focus, and fails if nothing has it. */
+export async function typeText(page: Page, typed: string): Promise<void> {
+  await expect(focused(page), 'a focused element').toBeAttached();
+  await page.keyboard.type(typed);
 }
 
 /** Presses Backspace `count` times, or empties the focused field. */
