@@ -61,6 +61,22 @@ pub enum AgentError {
     Page(#[from] LiveError),
 }
 
+/// What the model is told of one call.
+enum Answer {
+    Done(String),
+    /// It did not work, and the account may quote the page.
+    Failed(String),
+    /// It was not tried, for a reason in airstep's own words.
+    Refused(String),
+}
+
+impl Answer {
+    fn text(&self) -> &str {
+        let (Self::Done(text) | Self::Failed(text) | Self::Refused(text)) = self;
+        text
+    }
+}
+
 struct Agent<'a> {
     live: &'a mut Live,
     conversation: Conversation,
@@ -97,20 +113,20 @@ pub async fn run(
             let title = order.as_ref().map_or(call.name.clone(), ToString::to_string);
             let answer = match order {
                 // Calls sent together were planned on each other's success.
-                _ if has_stumbled => Err("not run, since an earlier call failed".into()),
+                _ if has_stumbled => Answer::Refused("not run, since an earlier call failed".into()),
                 Ok(Order::Finish(Finish { verdict, reason }))
                     if verdict == Verdict::Fail || !agent.proof.is_empty() =>
                 {
                     return Ok(agent.conclude(verdict, reason, steps + 1));
                 }
                 Ok(order) => agent.carry_out(order).await?,
-                Err(fault) => Err(fault),
+                Err(fault) => Answer::Refused(fault),
             };
             if !has_stumbled {
                 steps += 1;
-                tell(Progress::Step(steps, &title, answer.as_ref().unwrap_or_else(|fault| fault)));
+                tell(Progress::Step(steps, &title, answer.text()));
             }
-            has_stumbled = answer.is_err();
+            has_stumbled = !matches!(answer, Answer::Done(_));
             agent.report(call, answer).await?;
         }
     }
@@ -133,14 +149,13 @@ impl Agent<'_> {
         Ok(self.conversation.say(screen).await?)
     }
 
-    /// The inner error is for the model to recover from.
-    async fn carry_out(&mut self, order: Order) -> Result<Result<String, String>, AgentError> {
+    async fn carry_out(&mut self, order: Order) -> Result<Answer, AgentError> {
         let outcome = match order {
-            Order::Finish(_) => return Ok(Err(UNPROVEN.into())),
+            Order::Finish(_) => return Ok(Answer::Refused(UNPROVEN.into())),
             Order::Snapshot { page } => self.live.snapshot(Detail::Full, None, page, RefStyle::Short).await,
             Order::Try { step, reference } => {
                 if let Err(refusal) = self.bounds.check(&step, &self.live.address().await?) {
-                    return Ok(Err(refusal.to_string()));
+                    return Ok(Answer::Refused(refusal.to_string()));
                 }
                 let proves = step.name.starts_with("assert");
                 let outcome = self.live.act(&Action::Step(step, reference), Manner::RECORDING).await;
@@ -153,7 +168,7 @@ impl Agent<'_> {
         };
         match outcome {
             Err(error @ (LiveError::Lost | LiveError::Step(StepError::Error(_)))) => Err(error.into()),
-            outcome => Ok(outcome.map_err(|error| error.to_string())),
+            outcome => Ok(outcome.map_or_else(|error| Answer::Failed(error.to_string()), Answer::Done)),
         }
     }
 
@@ -170,11 +185,9 @@ impl Agent<'_> {
         Ok(format!("{receipt}\n{screen}"))
     }
 
-    async fn report(&mut self, call: ToolCall, answer: Result<String, String>) -> Result<(), AiError> {
-        let is_error = answer.is_err();
-        let text = answer.unwrap_or_else(|fault| fault);
-        // Even a fault may quote the page.
-        let text = if text == UNPROVEN { text } else { quote_page(&text) };
+    async fn report(&mut self, call: ToolCall, answer: Answer) -> Result<(), AiError> {
+        let is_error = !matches!(answer, Answer::Done(_));
+        let text = if let Answer::Refused(reason) = answer { reason } else { quote_page(answer.text()) };
         self.conversation.add(Part::Result { call: call.id, text, is_error }).await
     }
 

@@ -59,7 +59,7 @@ fn assert_blacked_out(image: &image::RgbImage) {
 
 /// What stands for the customer's name in a snapshot.
 fn pseudonym(text: &str) -> String {
-    let found = regex::Regex::new(r#"Customer name:[^"]*?(?:text \\?")?([A-Z][A-Z_]+_\d+)"#).unwrap().captures(text);
+    let found = regex::Regex::new(r"(?s)Customer name:.*?(PII_PERSON_\d+)").unwrap().captures(text);
     found.unwrap_or_else(|| panic!("no pseudonym in {text}"))[1].into()
 }
 
