@@ -10,6 +10,7 @@ mod input;
 mod notices;
 mod preferences;
 mod protocol;
+mod spidermonkey;
 mod surface;
 mod targets;
 mod wire;

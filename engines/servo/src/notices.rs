@@ -43,8 +43,14 @@ fn from_script(notice: ScriptNotice) {
         ScriptNotice::NavigationRequested { webview, frame } => {
             emit_for_frame(webview, frame, "Page.frameStartedLoading")
         }
-        ScriptNotice::FrameGone { webview, frame } => emit_for_frame(webview, frame, "Page.frameDetached"),
+        ScriptNotice::FrameGone { webview, frame } => {
+            emit_for_frame(webview, frame, "Page.frameDetached");
+            if frame == BrowsingContextId::from(webview) {
+                crate::spidermonkey::collect_closed_pages();
+            }
+        }
         ScriptNotice::Committed { webview, frame, parent, url, .. } => {
+            crate::spidermonkey::compile_late();
             let (id, parent, context) = {
                 let mut targets = targets();
                 let parent = parent.map(|parent| targets.frame_id(webview, parent));
