@@ -13,7 +13,8 @@ say dist/airstep
 target=$(rustc --print host-tuple)
 # With an explicit --target the flags spare build scripts and procedural macros, which cannot be static.
 RUSTFLAGS="-C target-feature=+crt-static --remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo" \
-  cargo build --locked --release --features embedengines --target "$target" --target-dir "$build_cache/dist-target"
+  cargo rustc --locked --release --features embedengines --target "$target" --target-dir "$build_cache/dist-target" \
+  --bin airstep -- -C link-arg=-Wl,--icf=all,-z,pack-relative-relocs
 
 mkdir -p dist
 install -m 755 "$build_cache/dist-target/$target/release/airstep" dist/airstep.new

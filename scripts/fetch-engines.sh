@@ -13,7 +13,7 @@ downloads=$build_cache/downloads
 stage=$build_cache/stage/$arch
 packed=$build_cache/payloads/$arch
 servo=$build_cache/servo/airstep-servo
-zstd_level=12
+zstd_level=19
 # src/payload/entry.rs gives unpacked folders the same time, which keeps the font cache valid.
 folder_time=1000000000
 
