@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::state::Frame;
-use super::{Page, PageError};
+use super::{Page, PageError, Settle};
 use crate::config::EngineKind;
 
 /// How many events may be on their way at once, so that a long text cannot outlast the wait for a hung engine.
@@ -44,6 +44,8 @@ impl Input {
 #[derive(Default, Deserialize)]
 struct Acted {
     thief: Option<String>,
+    /// The next step need not ask the page to settle.
+    resting: bool,
 }
 
 impl Page {
@@ -87,6 +89,9 @@ impl Page {
             return Ok(None);
         }
         let acted: Acted = self.call_in(frame, "acted", json!({})).await.or_else(PageError::unless_interrupted)?;
+        if acted.resting && frame.is_none() && self.pending_resource(Settle::Act).is_none() {
+            self.shared.state().acted = false;
+        }
         Ok(acted.thief)
     }
 }

@@ -212,3 +212,16 @@ impl Page {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One wider character would double the memory that each document spends on the script.
+    #[test]
+    fn the_page_script_is_latin_1() {
+        for kind in [EngineKind::Servo, EngineKind::Light, EngineKind::Chromium] {
+            assert_eq!(source(kind, false).chars().find(|c| *c > '\u{ff}'), None, "{kind}");
+        }
+    }
+}

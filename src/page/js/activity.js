@@ -284,6 +284,9 @@ async function settle(level, budget) {
   }
 }
 
+/** Whether `settle` would have nothing to wait for. @param {Settle} level */
+const isSettled = (level) => renderedInput === lastInput && renderedMutations === mutationCount && !frameScripts().some((script) => script.pendingWork(level));
+
 /** Makes the next `settle` wait for a frame, after something that the page sees as no input event. */
 function noteAction() {
   lastInput = now();

@@ -147,7 +147,7 @@ commands.acted = async () => {
   tap = undefined;
   noteAction();
   await settle('brief', 100);
-  return { thief };
+  return { thief, resting: isSettled('act') };
 };
 
 /** The position of this frame among its parent's, for a parent that cannot see inside it. */

@@ -88,7 +88,7 @@ commands.changes = (/** @type {{ acted?: number }} */ { acted }) => {
   /** @template T @param {T[]} found @param {(one: T) => string} tell */
   const report = (found, tell) => {
     events.push(...found.slice(0, MAX_ALIKE).map(tell));
-    if (found.length > MAX_ALIKE) events.push(`… and ${found.length - MAX_ALIKE} more`);
+    if (found.length > MAX_ALIKE) events.push(`\u2026 and ${found.length - MAX_ALIKE} more`);
   };
 
   const opened = [...after.dialogs].filter(([dialog]) => !before?.dialogs.has(dialog));
