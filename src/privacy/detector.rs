@@ -249,7 +249,7 @@ mod tests {
         let sizes: Vec<_> =
             detector.passages(&[&text], &lines, &mut HashMap::new()).iter().map(|(_, text)| text.len()).collect();
         assert!(sizes.iter().all(|size| *size < PASSAGE_BYTES + 4 * LINE_BYTES));
-        assert!((text.len()..text.len() * 3 / 2).contains(&sizes.iter().sum()));
+        assert!((text.len()..text.len() * 3 / 2).contains(&sizes.iter().sum::<usize>()));
 
         let mut memory = Memory::default();
         (0..3 * REMEMBERED_LINES)

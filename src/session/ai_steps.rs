@@ -59,7 +59,10 @@ impl Run<'_> {
             true if viewing.is_cut_short => Err(StepError::undecided(
                 "the page is too long for the model to see whole, so its pass proves nothing; use `assertVisible`",
             )),
-            true => Ok(call.log.push(format!("the model: {reason}"))),
+            true => {
+                call.log.push(format!("the model: {reason}"));
+                Ok(())
+            }
             false => Err(StepError::mismatch("the model finds the statement false", assertion, reason)),
         }
     }

@@ -105,7 +105,7 @@ impl Runner {
         match login {
             Login::Kept(start) => Some(start),
             Login::Ran(result, start) => {
-                reports.push(self.finish(info, result, Vec::new()));
+                reports.push(self.finish(info, *result, Vec::new()));
                 start
             }
         }

@@ -18,7 +18,7 @@ pub struct Setup(Mutex<Option<(Key, Arc<Start>)>>);
 pub enum Login {
     Kept(Arc<Start>),
     /// There is a start if the flow passed.
-    Ran(FlowResult, Option<Arc<Start>>),
+    Ran(Box<FlowResult>, Option<Arc<Start>>),
 }
 
 impl Setup {
@@ -49,6 +49,6 @@ impl Setup {
             None
         });
         *kept = start.clone().map(|start| (key, start));
-        Login::Ran(result, start)
+        Login::Ran(result.into(), start)
     }
 }
