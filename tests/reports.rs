@@ -82,7 +82,9 @@ fn junit_takes_a_flows_properties() {
     let document = Document::parse(&xml).unwrap();
     let case = elements(&document, "testcase")[0];
     assert_eq!([case.attribute("id"), case.attribute("classname")], [Some("T-7"), Some("shop.Cart")]);
-    assert_eq!(elements(&document, "property")[0].attribute("value"), Some("A & B"));
+    let owner =
+        elements(&document, "property").into_iter().find(|property| property.attribute("name") == Some("owner"));
+    assert_eq!(owner.unwrap().attribute("value"), Some("A & B"));
 }
 
 #[test]

@@ -184,3 +184,23 @@ fn a_trace_holds_each_step_and_the_html_report_shows_it() {
     project.write("look.yaml", flow("${BASE}/report.html", &steps));
     project.test(&["look.yaml", "--engine", chromium]).exits(0);
 }
+
+#[test]
+fn a_har_file_masks_credentials_however_plain_they_are() {
+    let server = Site::new().route("/", axum::routing::any(async || [("set-cookie", "a=plain; Path=/")])).serve();
+    let url = server.url("/");
+    let json = format!(
+        "request: {{ url: '{url}', method: POST, json: {{ users: [{{ name: ada, password: 'p@ss word' }}] }} }}"
+    );
+    let form = format!(
+        "request: {{ url: '{url}', method: POST, body: name=ada&password=open, headers: {{ content-type: application/x-www-form-urlencoded }} }}"
+    );
+    let project = Project::new().file("a.yaml", flow_with("", &[&json, &form]));
+    project.test(&["a.yaml", "--trace"]).exits(0);
+    let har = project.read("airstep-output/requests.har");
+    assert!(["p@ss", "=open", "=plain"].iter().all(|secret| !har.contains(secret)), "{har}");
+    assert!(
+        ["name=ada&password=***", "a=***; Path=/", r#"\"password\":\"***\""#].iter().all(|masked| har.contains(masked)),
+        "{har}"
+    );
+}

@@ -28,6 +28,30 @@ fn masked(name: &str, value: &str) -> String {
     }
 }
 
+/// The same for the fields of a form or of JSON.
+fn masked_body(body: &str, kind: &str) -> String {
+    fn mask_fields(value: &mut Value) -> bool {
+        let mask = |(name, field): (&String, &mut Value)| match field {
+            Value::String(text) if is_credential_name(name) => std::mem::replace(text, MASK.into()) != MASK,
+            _ => mask_fields(field),
+        };
+        match value {
+            Value::Object(fields) => fields.iter_mut().map(mask).filter(|changed| *changed).count() > 0,
+            Value::Array(items) => items.iter_mut().map(mask_fields).filter(|changed| *changed).count() > 0,
+            _ => false,
+        }
+    }
+    if kind.contains("urlencoded") {
+        let field = |pair: &str| match pair.split_once('=') {
+            Some((name, _)) if is_credential_name(name) => format!("{name}={MASK}"),
+            _ => pair.into(),
+        };
+        return body.split('&').map(field).collect::<Vec<_>>().join("&");
+    }
+    let mut json = serde_json::from_str(body).unwrap_or_default();
+    if mask_fields(&mut json) { json.to_string() } else { body.into() }
+}
+
 fn listed(Headers(headers): &Headers) -> Value {
     headers.iter().map(|(name, value)| json!({ "name": name, "value": masked(name, value) })).collect()
 }
@@ -43,7 +67,8 @@ pub(super) fn entry(exchange: &Exchange, kind: &str, browser: &str, flow_start: 
         "bodySize": body.as_ref().map_or(-1, |body| body.len() as i64),
     });
     if let Some(body) = body.as_ref().filter(|body| !body.is_empty()) {
-        request["postData"] = json!({ "mimeType": sent.get("content-type").unwrap_or_default(), "text": body });
+        let kind = sent.get("content-type").unwrap_or_default();
+        request["postData"] = json!({ "text": masked_body(body, &kind), "mimeType": kind });
     }
     let size = received.get("content-length").and_then(|length| length.parse::<i64>().ok());
     let response = json!({
