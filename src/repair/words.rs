@@ -32,13 +32,17 @@ const SYNONYMS: [&[&str]; 10] = [
     &["next", "continue", "далее", "продолжить"],
     &["settings", "preferences"],
 ];
+/// A label that takes up words of either kind no longer does what it did, whatever that was.
+const DESTROYING: &str = "delete erase discard clear destroy trash reset archive удалить очистить";
+const DECLINING: &str =
+    "cancel close dismiss no reject decline deny back previous prev skip отмена отменить закрыть нет назад";
 /// In each set, a label with words of one side only is opposed to one with words of another side only.
 const SIDES: [&[&str]; 16] = [
     &[
         "save submit apply confirm ok yes accept approve add send next pay buy keep edit open view publish update \
          сохранить отправить добавить создать да изменить",
-        "delete erase discard clear destroy trash reset archive удалить очистить",
-        "cancel close dismiss no reject decline deny back previous prev skip отмена отменить закрыть нет назад",
+        DESTROYING,
+        DECLINING,
     ],
     &["login", "logout", "register"],
     &["on enable enabled activate", "off disable disabled deactivate"],
@@ -100,7 +104,8 @@ fn are_opposed(old: &BTreeSet<String>, new: &BTreeSet<String>) -> bool {
     let undoes = |one: &BTreeSet<String>, other: &BTreeSet<String>| {
         one.iter().filter_map(|word| word.strip_prefix("un")).any(|word| other.contains(word))
     };
-    changes_side || takes(old, TURNING) != takes(new, TURNING) || undoes(old, new) || undoes(new, old)
+    let backs_out = [DESTROYING, DECLINING].iter().any(|kind| takes(new, kind) && !takes(old, kind));
+    changes_side || backs_out || takes(old, TURNING) != takes(new, TURNING) || undoes(old, new) || undoes(new, old)
 }
 
 /// For ids, whose numbers may be made up by a framework.
