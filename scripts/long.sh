@@ -18,4 +18,4 @@ for file in config.json tokenizer.json tokenizer_config.json model.safetensors; 
     "https://huggingface.co/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main/$file"
 done
 
-cargo test --locked --no-fail-fast --test ai --test long --test verdicts --test convert -- --ignored --nocapture --test-threads 1 "$@"
+cargo test --locked --no-fail-fast --test ai --test long --test verdicts --test convert --test repair -- --ignored --nocapture --test-threads 1 "$@"
