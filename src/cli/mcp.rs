@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use crate::config::{EngineChoice, Viewport};
+use crate::device::{Choice, Driver};
 use crate::mcp::{self, Group, HttpSettings, Server, Setup, Workspace};
 use crate::payload::places;
 
@@ -16,9 +17,8 @@ pub struct Args {
     /// auto, servo, light or chromium [default: the config's, else RUNNER_MCP_ENGINE, else RUNNER_ENGINE, else auto]
     #[arg(long, visible_alias = "browser", value_name = "ENGINE")]
     engine: Option<EngineChoice>,
-    /// What the flow tools drive; only web is built
-    #[arg(long, value_name = "DRIVER", default_value = "web")]
-    driver: String,
+    #[command(flatten)]
+    device: Choice,
     /// Use a browser that is already running
     #[arg(long, value_name = "URL", env = "RUNNER_CDP_URL", hide_env_values = true)]
     cdp_url: Option<String>,
@@ -31,9 +31,6 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> super::Outcome {
-    if !args.driver.eq_ignore_ascii_case("web") {
-        return Err(format!("`--driver {}` is not built; only web is", args.driver).into());
-    }
     let http = args.http.map(http_settings).transpose()?;
     let upload_folder = places::setting("RUNNER_MCP_UPLOAD_DIR").filter(|_| http.is_some());
     if let Some(folder) = upload_folder.as_ref().filter(|folder| !folder.is_dir()) {
@@ -46,6 +43,7 @@ pub async fn run(args: Args) -> super::Outcome {
         engine: args.engine,
         engine_variables: &["RUNNER_MCP_ENGINE", "RUNNER_ENGINE"],
         cdp_url: args.cdp_url.filter(|url| !url.is_empty()),
+        device: args.device,
         viewport: args.viewport,
         is_fenced: http.is_some(),
         upload_folder,
@@ -54,8 +52,10 @@ pub async fn run(args: Args) -> super::Outcome {
         .config_fault
         .iter()
         .for_each(|fault| eprintln!("warning: the config is not used: {}", workspace.secrets().redact(fault)));
-    let warming = workspace.clone();
-    tokio::spawn(async move { warming.warm_up().await });
+    if workspace.choice().default_driver() == Driver::Web {
+        let warming = workspace.clone();
+        tokio::spawn(async move { warming.warm_up().await });
+    }
 
     let server = Server::new(workspace.clone(), &args.tools);
     let serving = async {

@@ -61,7 +61,7 @@ record! {
         "executionOrder" execution_order: ExecutionOrder = ExecutionOrder::default(),
         /// The folder for screenshots and recordings.
         "testOutputDir" test_output_dir: Option<PathBuf>,
-        /// Device settings. They do not affect web flows.
+        /// `android.disableAnimations` is applied, and the rest is ignored.
         "platform" platform: Option<Node>,
         /// Ignored.
         "notifications" notifications: Option<Node>,
@@ -219,5 +219,13 @@ impl Config {
             });
             Diagnostic::error(format!("there is no environment named `{name}`")).help(help)
         })
+    }
+}
+
+impl Settings {
+    pub fn stills_animations(&self) -> bool {
+        let setting =
+            self.platform.as_ref().and_then(|platform| platform.get("android")?.get("disableAnimations")?.text());
+        setting.is_some_and(|text| text.eq_ignore_ascii_case("true"))
     }
 }

@@ -7,11 +7,12 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::FutureExt;
 use futures_util::future::select_all;
+use indexmap::IndexSet;
 use tokio::sync::OwnedMutexGuard;
 
 use super::{DeviceError, android, ios};
-use crate::config::Variables;
 use crate::config::yaml::template::{self, Part};
+use crate::config::{Settings, Variables};
 use crate::flow::{Command, Flow, Form, Late, Platform, is_web_address};
 
 /// Chromium's own default for `--remote-debugging-port`.
@@ -19,7 +20,7 @@ const APP_PORT: u16 = 9222;
 /// Ends a variable that is defined by itself.
 const MAX_INDIRECTIONS: usize = 4;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Driver {
     #[default]
     Web,
@@ -41,7 +42,7 @@ pub struct Choice {
     pub ids: Vec<String>,
     /// The config's `platform.android.disableAnimations`.
     #[arg(skip)]
-    pub stills_animations: bool,
+    pub(super) stills_animations: bool,
     /// Clones share them, so that flows take turns on each device.
     #[arg(skip)]
     turns: Arc<Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>>,
@@ -126,6 +127,11 @@ impl fmt::Display for Attached {
 }
 
 impl Choice {
+    /// With what the config says of devices.
+    pub fn under(&self, settings: &Settings) -> Self {
+        Self { stills_animations: settings.stills_animations(), ..self.clone() }
+    }
+
     /// For a session that keeps one screen to itself.
     pub fn only(&self, driver: Driver, id: Option<String>) -> Self {
         Self { driver: Some(driver), ids: id.into_iter().collect(), turns: Arc::default(), ..self.clone() }
@@ -138,8 +144,12 @@ impl Choice {
 
     /// `None` for a flow that uses no screen.
     pub fn driver_for(&self, flow: &Flow, variables: &Variables) -> Option<Driver> {
-        flow.needs_screen
-            .then(|| self.driver.or_else(|| self.asked_by(flow, variables)).unwrap_or(self.default_driver()))
+        flow.needs_screen.then(|| self.driver_of(flow, variables))
+    }
+
+    /// Even a flow that uses no screen has a platform, which its conditions may ask for.
+    pub fn driver_of(&self, flow: &Flow, variables: &Variables) -> Driver {
+        self.driver.or_else(|| self.asked_by(flow, variables)).unwrap_or(self.default_driver())
     }
 
     /// The driver of the flow's app, if that can be told without running a script.
@@ -187,6 +197,15 @@ impl Choice {
             }
             Driver::Web | Driver::App(_) => Ok(vec![driver.to_string()]),
         }
+    }
+
+    /// The drivers that these flows need. It fails if the device for one is not ready.
+    pub async fn check(&self, flows: Vec<&Flow>, variables: &Variables) -> Result<Vec<Driver>, DeviceError> {
+        let drivers: IndexSet<_> = flows.into_iter().filter_map(|flow| self.driver_for(flow, variables)).collect();
+        for driver in &drivers {
+            self.usable(*driver).await?;
+        }
+        Ok(drivers.into_iter().collect())
     }
 
     /// Waits until one of the usable devices is free.

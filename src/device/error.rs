@@ -1,6 +1,7 @@
 //! Why a device cannot be used, or did not do what a step asked.
 
 use super::Attached;
+use crate::page::PageError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum DeviceError {
@@ -46,5 +47,14 @@ fn remedy(state: &str) -> &'static str {
         "offline" | "connecting" => "wait until it has started, plug it in again, or run `adb reconnect`",
         "no permissions" => "give this user access to its USB port, with a udev rule or the plugdev group",
         _ => "start Android on it",
+    }
+}
+
+impl From<DeviceError> for PageError {
+    fn from(error: DeviceError) -> Self {
+        match error {
+            DeviceError::Refused(message) => Self::Failed(message),
+            other => Self::Device(other.into()),
+        }
     }
 }

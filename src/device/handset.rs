@@ -10,7 +10,7 @@ use crate::flow::{App, Command, Key, Position, SetPermissions, Switch};
 use crate::page::{Point, Tap};
 
 pub enum Handset {
-    Android(Android),
+    Android(Box<Android>),
     Ios(Ios),
 }
 
@@ -30,7 +30,7 @@ impl Handset {
     pub async fn open(choice: &Choice, driver: Driver, id: &str) -> Result<Self, DeviceError> {
         Ok(match driver {
             Driver::Ios => Self::Ios(Ios::open(id).await?),
-            _ => Self::Android(Android::open(id, choice.stills_animations).await?),
+            _ => Self::Android(Android::open(id, choice.stills_animations).await?.into()),
         })
     }
 
@@ -58,10 +58,14 @@ impl Handset {
         fn locate(position: Position) -> ();
     }
 
+    pub fn check_typable(&self, text: &str) -> Result<(), DeviceError> {
+        if matches!(self, Self::Android(_)) { Android::check_typable(text) } else { Ok(()) }
+    }
+
     /// For what only Android can do.
     fn android(&mut self, what: &str) -> Result<&mut Android, DeviceError> {
         match self {
-            Self::Android(android) => Ok(android),
+            Self::Android(android) => Ok(&mut **android),
             Self::Ios(_) => lacks(&format!("`{what}`")),
         }
     }
@@ -75,8 +79,7 @@ impl Handset {
         self.android("stopRecording")?.stop_recording(log).await
     }
 
-    /// Runs a command that looks for no element. `app` is the header's. Says whether the command was one of those.
-    pub async fn obey(
+    pub(super) async fn obey(
         &mut self,
         command: &Command,
         app: Option<&str>,

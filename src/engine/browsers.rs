@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::arguments::NO_BYPASS;
 use super::host::{self, Located};
 use super::instance::{Instance, start_proxy};
-use super::{Connection, EngineError, Profile};
+use super::{Connection, EngineError, Profile, Reply};
 use crate::config::{EngineChoice, EngineKind};
 use crate::guard::{Network, Policy, Proxy, Routes};
 
@@ -49,6 +49,8 @@ pub struct Context {
     pub connection: Connection,
     /// Whether the user asked for this engine by name, and so accepts what it cannot judge.
     pub named: bool,
+    /// It is an app's own profile, which has no id and is never erased.
+    pub is_borrowed: bool,
     /// In a Chromium that serves other contexts too.
     own_proxy: Option<Proxy>,
     seat: Seat,
@@ -110,7 +112,23 @@ impl Browsers {
         let creating = connection.call("", "Target.createBrowserContext", params);
         let created = timeout(CONTEXT_PATIENCE, creating).await.map_err(|_| EngineError::Hung(CONTEXT_PATIENCE))??;
         let id = created["browserContextId"].as_str().unwrap_or_default().into();
-        Ok(Context { id, connection, named: choice != EngineChoice::Auto, own_proxy, seat, browsers: self.clone() })
+        Ok(Context {
+            id,
+            connection,
+            named: choice != EngineChoice::Auto,
+            is_borrowed: false,
+            own_proxy,
+            seat,
+            browsers: self.clone(),
+        })
+    }
+
+    /// A connection of its own to the app at a debugging port.
+    pub async fn borrow_app(self: &Arc<Self>, port: u16) -> Result<Context, EngineError> {
+        let instance = Arc::new(Instance::attach(&format!("http://127.0.0.1:{port}")).await?);
+        let connection = instance.shared.clone().expect("a remote browser always has its connection");
+        let (seat, browsers) = (Seat { instance, connection: None, served: 0 }, self.clone());
+        Ok(Context { id: String::new(), connection, named: true, is_borrowed: true, own_proxy: None, seat, browsers })
     }
 
     /// Ends the engines that are not in use.
@@ -184,6 +202,19 @@ impl Context {
         &self.browsers
     }
 
+    /// For the methods of the browser that name a context.
+    pub fn call(&self, method: &'static str, mut params: Value) -> Reply {
+        if !self.is_borrowed {
+            params["browserContextId"] = self.id.as_str().into();
+        }
+        self.connection.call("", method, params)
+    }
+
+    /// Announces a borrowed context's windows to those who listen by now.
+    pub async fn attach_to_windows(&self) -> Result<(), EngineError> {
+        self.seat.instance.connect().await.map(drop)
+    }
+
     /// Where the engine may save downloads.
     pub fn folder(&self) -> &Path {
         self.seat.instance.folder()
@@ -196,6 +227,9 @@ impl Context {
 
     /// Erases the profile, and frees the engine for another context if nothing of this one is left in it.
     pub async fn close(self) {
+        if self.is_borrowed {
+            return;
+        }
         let Self { id, connection, own_proxy, mut seat, browsers, .. } = self;
         let disposing = connection.call("", "Target.disposeBrowserContext", json!({ "browserContextId": id }));
         let disposed = timeout(Duration::from_secs(2), disposing).await;

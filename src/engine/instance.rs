@@ -25,7 +25,7 @@ pub(super) struct Instance {
     pub profile: Profile,
     place: Place,
     /// `None` for Lightpanda, which serves one context on each connection.
-    shared: Option<Connection>,
+    pub shared: Option<Connection>,
     greeted: OnceCell<()>,
 }
 

@@ -41,6 +41,8 @@ pub enum EngineError {
         "{0} cannot be used with the chromium behind --cdp-url, which keeps its own settings; let airstep start the engine"
     )]
     NotOwn(&'static str),
+    #[error("the app at port {0} has no window open")]
+    NoWindow(u16),
     #[error("the engine crashed: {0}")]
     Crashed(String),
     #[error("the engine did not answer within {} s; the page may be stuck in an endless script", .0.as_secs())]

@@ -239,6 +239,14 @@ record! {
     }
 }
 
+impl LaunchApp {
+    /// As a flow's `launchApp: APP`.
+    pub fn of(app_id: Option<String>) -> Self {
+        let (permissions, arguments) = Default::default();
+        Self { app_id, url: None, clear_state: false, stop_app: true, permissions, arguments, clear_keychain: false }
+    }
+}
+
 impl SelectOption {
     fn check(&mut self, _: &mut Reader) -> Check {
         let has_one = [&self.option, &self.option_value, &self.option_or_value].into_iter().flatten().count() == 1;

@@ -113,8 +113,13 @@ pub(super) struct Wait {
 
 impl Wait {
     pub fn read(arguments: &Arguments) -> Result<Self, ToolError> {
+        Self::of(arguments.target()?, arguments)
+    }
+
+    /// `named` is the element that the call names, apart from its `text`.
+    pub fn of(named: Option<Target>, arguments: &Arguments) -> Result<Self, ToolError> {
         let (text, limit) = (arguments.text("text")?, arguments.wait()?);
-        let target = match (arguments.target()?, text) {
+        let target = match (named, text) {
             (Some(Target::Selector(mut selector)), Some(text)) => {
                 selector.contains = Some(text);
                 Some(Target::Selector(selector))
@@ -149,7 +154,7 @@ impl Wait {
 }
 
 impl Call<'_> {
-    pub fn runner_info(&self) -> String {
+    pub async fn runner_info(&self) -> String {
         let Workspace { options, sessions, config, config_fault, upload_folder, .. } = &**self.workspace;
         let (os, arch) = (std::env::consts::OS, std::env::consts::ARCH);
         let mut text =
@@ -167,7 +172,7 @@ impl Call<'_> {
                 Err(error) => write!(text, "\nengine {kind}: unavailable: {error}"),
             };
         }
-        text += "\ndevices: none; this airstep drives only the web";
+        let _ = write!(text, "\ndevices: {}", self.workspace.list_devices().await.replace('\n', "; "));
         let _ = match &options.model {
             Ok(model) => write!(text, "\nmodel: {model}"),
             Err(_) => write!(text, "\nmodel: none; AI steps are refused"),
@@ -270,8 +275,10 @@ impl Call<'_> {
     }
 
     pub async fn wait_for(&self) -> Answer {
-        let wait = Wait::read(&self.arguments)?;
-        let mut turn = self.session().await?;
+        self.wait(Wait::read(&self.arguments)?, self.session().await?).await
+    }
+
+    pub async fn wait(&self, wait: Wait, mut turn: Turn) -> Answer {
         let started = Instant::now();
         wait.on(&mut turn).await?;
         Ok(format!("done waiting after {} ms", started.elapsed().as_millis()).into())

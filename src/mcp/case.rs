@@ -121,7 +121,7 @@ impl Call<'_> {
             "upload" => one(self.upload(&step)?),
             "fill_form" => CaseStep::Act(form(&step)?),
             "wait" => CaseStep::Wait(Wait::read(&step)?),
-            _ => CaseStep::Assert(assertion(&step)?, step.wait()?),
+            _ => CaseStep::Assert(assertion(&step, step.target()?)?, step.wait()?),
         };
         Ok((title.into_iter().flatten().collect::<Vec<_>>().join(" "), step))
     }
@@ -163,9 +163,12 @@ fn form(step: &Arguments) -> Result<Vec<Action>, ToolError> {
     fields.into_iter().map(fill).chain(step.target_in("submitRef", "submit")?.map(Action::Click).map(Ok)).collect()
 }
 
-fn assertion(step: &Arguments) -> Result<Check, ToolError> {
+/// `within` is the element that the step names.
+pub(super) fn assertion(step: &Arguments, within: Option<Target>) -> Result<Check, ToolError> {
     let kind = step.choice("kind", &ASSERTS.map(|kind| (kind, kind)))?.ok_or_else(|| missing("kind"))?;
-    let (within, element, expected) = (step.target()?, || step.required_target(), || step.required("expected"));
+    let named = within.clone();
+    let (element, expected) =
+        (|| named.clone().map_or_else(|| step.required_target(), Ok), || step.required("expected"));
     let is_wanted = || step.flag("expected").map(|flag| flag.unwrap_or(true));
     Ok(match kind {
         "text_contains" => Check::TextContains(within, expected()?),

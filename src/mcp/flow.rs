@@ -11,6 +11,7 @@ use super::browser::action;
 use super::reply::Answer;
 use super::server::Call;
 use crate::config::{Config, Variables};
+use crate::device::Driver;
 use crate::flow::{Diagnostics, Flow, Loader, Step};
 use crate::report;
 use crate::session::event::{Event, Status, StepResult, StepStatus};
@@ -25,10 +26,7 @@ pub(super) struct Loaded {
 impl Call<'_> {
     /// With no session open, it opens one.
     pub async fn screen(&self) -> Result<Turn, ToolError> {
-        match self.workspace.sessions.last_used() {
-            Some(id) => self.enter(&id).await,
-            None => self.enter(&self.workspace.open(None, None).await?).await,
-        }
+        self.enter(&self.workspace.screen_session(None, false).await?).await
     }
 
     pub async fn try_step(&self) -> Answer {
@@ -68,8 +66,9 @@ impl Call<'_> {
         let Loaded { flow, config, .. } = self.load()?;
         let is_fresh = self.arguments.flag("fresh")?.unwrap_or_default();
         let variables = self.variables(&config).await?;
-        let mut turn =
-            if is_fresh { self.enter(&self.workspace.open(None, None).await?).await? } else { self.screen().await? };
+        let asked =
+            if flow.needs_screen { self.workspace.choice().asked_by(&flow, &variables) } else { Some(Driver::Web) };
+        let mut turn = self.enter(&self.workspace.screen_session(asked, is_fresh).await?).await?;
         self.prepare_for(&mut turn, &flow, &config, &variables).await?;
         let mut tell = |event: Event| {
             if let Event::StepStarted { title, .. } = event {
@@ -85,7 +84,10 @@ impl Call<'_> {
             Status::Error => "ERROR",
         };
         let passed = result.steps.iter().filter(|step| step.status == StepStatus::Passed).count();
-        let engine = result.engine.map(|engine| format!(" in {} on {engine}", turn.id)).unwrap_or_default();
+        let engine = match (&result.device, result.engine) {
+            (Some(device), _) => format!(" on {}", device.id),
+            (None, engine) => engine.map(|engine| format!(" in {} on {engine}", turn.id)).unwrap_or_default(),
+        };
         let mut lines = vec![format!(
             "{verdict} {} ({passed}/{} steps, {:.0} ms{engine})",
             flow.name(),

@@ -1,15 +1,17 @@
-//! The browser and flow tools, served over the Model Context Protocol.
+//! The browser, flow and device tools, served over the Model Context Protocol.
 
 mod arguments;
 mod browser;
 mod case;
 mod convert;
+mod device;
 mod flow;
 mod http;
 mod logins;
 mod masking;
 mod repair;
 mod reply;
+mod screens;
 mod server;
 mod tools;
 mod workspace;

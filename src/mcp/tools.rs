@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 pub enum Group {
     Browser,
     Flow,
-    /// Listed only while a device is attached, and this airstep drives none.
+    /// Listed only while a device is attached.
     Device,
 }
 
@@ -78,6 +78,8 @@ const DETAIL: Parameter = optional("detail", OneOf(&["full", "regions"]), "regio
 const STORAGE: Parameter =
     optional("storageState", Text, "JSON from browser_storage_state, or its file, to start logged in");
 const ENGINE: Parameter = optional("engine", OneOf(&["auto", "servo", "light", "chromium"]), "");
+const DEVICE: Parameter = optional("deviceId", Text, "From list_devices; optional when only one is attached");
+const WIDGET_ID: Parameter = optional("id", Text, "A resource id, with or without its package");
 const PICTURE_PATH: Parameter = optional("path", Text, "Write the PNG to this file instead of returning it");
 const FULL_PAGE: Parameter = optional("fullPage", Flag, "");
 const FLOW_PATH: Parameter = optional("path", Text, "A flow file");
@@ -183,6 +185,33 @@ tools! {
         "The same for vscode-extension-tester.", [FLOW_PATH, FLOW_TEXT, OUT, OVERWRITE];
     Flow CheatSheet "cheat_sheet" READS
         "The snapshot notation, receipts, selectors and flow commands on one page.", [];
+    Flow ListDevices "list_devices" READS
+        "The browser and the attached phones, each with its id and state.", [];
+
+    Device DeviceApp "device_app" ACTS
+        "Launch an app, stop it, kill it in the background or clear its data.",
+        [DEVICE, optional("action", OneOf(&["launch", "stop", "kill", "clear"]), "Default launch"), required("package", Text, "Such as com.example.app")];
+    Device DeviceWaitFor "device_wait_for" READS
+        "Wait until text or an element is on the screen, or gone.",
+        [DEVICE, optional("text", Text, "A part of the text"), WIDGET_ID, optional("gone", Flag, ""), optional("ms", Integer, "The limit; default 10000")];
+    Device DeviceSource "device_source" READS
+        "The screen, one line for each element with its class and centre, such as `ref=5 Button \"Connect\" @541,750`.", [DEVICE, PAGE];
+    Device DeviceTap "device_tap" ACTS
+        "Tap an element, and get a receipt of what changed. A ref, text or id outlasts another screen size; x and y do not.",
+        [DEVICE, REF, optional("text", Text, "The whole text"), WIDGET_ID, optional("x", Integer, ""), optional("y", Integer, ""), optional("kind", OneOf(&["tap", "double", "long"]), "Default tap")];
+    Device DeviceType "device_type" ACTS
+        "Type into a field, or at the focus. Android takes only ASCII.",
+        [DEVICE, required("text", Text, ""), REF, WIDGET_ID, optional("clear", Flag, "Empty the field first")];
+    Device DeviceSwipe "device_swipe" ACTS
+        "Move a finger: up scrolls down.",
+        [DEVICE, optional("direction", OneOf(&["up", "down", "left", "right"]), ""), optional("ref", Integer, "Start on this element"), optional("start", Text, "Or two points, such as 50%,80% or 540,1600"), optional("end", Text, ""), optional("ms", Integer, "Default 400")];
+    Device DeviceKey "device_key" ACTS
+        "Press a key.", [DEVICE, required("key", Text, "Such as Back, Home, Enter or Volume Up")];
+    Device DeviceScreenshot "device_screenshot" ACTS
+        "A PNG of the screen, or of one element.", [DEVICE, PICTURE_PATH, REF];
+    Device DeviceAssert "device_assert" READS
+        "Wait for the screen, or one element, to be as expected; an error if it is not.",
+        [DEVICE, required("kind", OneOf(&["text_contains", "text_matches", "text_absent", "visible", "hidden", "value", "count", "checked", "enabled", "disabled"]), ""), optional("expected", Text, ""), REF, WIDGET_ID, optional("ms", Integer, "The limit; default 10000")];
 }
 
 impl Definition {

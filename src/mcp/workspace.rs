@@ -10,6 +10,7 @@ use tokio_util::sync::CancellationToken;
 use super::ToolError;
 use crate::ai::{self, Model};
 use crate::config::{Config, EngineChoice, EngineKind, Fence, Variables, Viewport};
+use crate::device::{Choice, Driver};
 use crate::engine::{Browsers, host};
 use crate::flow::Diagnostics;
 use crate::guard::{Network, SettingError};
@@ -33,6 +34,7 @@ pub struct Setup {
     /// Variables that name the engine when nothing else does, strongest first.
     pub engine_variables: &'static [&'static str],
     pub cdp_url: Option<String>,
+    pub device: Choice,
     pub viewport: Option<Viewport>,
     /// The clients are remote, so they may use only the working folder and `upload_folder`.
     pub is_fenced: bool,
@@ -62,6 +64,7 @@ pub struct Workspace {
     /// Whether personal data is masked in what tools answer.
     pub masks: bool,
     pub(super) setup: crate::suite::Setup,
+    pub(super) selected: std::sync::Mutex<Option<Choice>>,
     servers: Mutex<Vec<Server>>,
     warmed: OnceCell<()>,
     _output: OutputFolder,
@@ -121,6 +124,7 @@ impl Workspace {
         let options = Options {
             browsers: Browsers::new(network.clone(), setup.cdp_url),
             engine: engine.unwrap_or_default(),
+            device: setup.device.under(settings),
             viewport: setup.viewport.or(settings.viewport).unwrap_or_default(),
             timeout: settings.timeout,
             output: std::path::absolute(output.path()).unwrap_or_else(|_| output.path().into()),
@@ -141,6 +145,7 @@ impl Workspace {
             upload_folder: setup.upload_folder,
             masks,
             setup: Default::default(),
+            selected: Default::default(),
             servers: Mutex::default(),
             warmed: OnceCell::new(),
             _output: output,
@@ -167,17 +172,23 @@ impl Workspace {
 
     /// Gives the new session's id.
     pub async fn open(&self, engine: Option<EngineChoice>, viewport: Option<Viewport>) -> Result<String, ToolError> {
-        let mut options = self.options.clone();
+        let mut options = self.options_on(self.options.device.only(Driver::Web, None)).await?;
         if engine.is_none_or(|engine| engine == options.engine) {
             self.warm_up().await;
         }
         (options.engine, options.viewport) = (engine.unwrap_or(options.engine), viewport.unwrap_or(options.viewport));
+        let kind = host::choose(options.engine).map_or(EngineKind::Chromium, |(kind, _)| kind);
+        Ok(self.sessions.open(options, kind)?)
+    }
+
+    /// What a new session on this screen starts from.
+    pub(super) async fn options_on(&self, device: Choice) -> Result<Options, ToolError> {
+        let mut options = Options { device, ..self.options.clone() };
         if let Some(base) = self.base().await {
             Arc::make_mut(&mut options.variables).set_base(&base);
         }
         options.adopt(&self.config.settings).await.map_err(LiveError::from)?;
-        let kind = host::choose(options.engine).map_or(EngineKind::Chromium, |(kind, _)| kind);
-        Ok(self.sessions.open(options, kind)?)
+        Ok(options)
     }
 
     /// The address of the project's app. One that a command starts may not be running yet.

@@ -39,7 +39,7 @@ pub struct Focus {
     pub editable: bool,
     pub password: bool,
     empty: bool,
-    length: usize,
+    pub length: usize,
     doubt: Option<String>,
     /// The position of the frame of another origin that holds the focus.
     frame: Option<i64>,
@@ -55,8 +55,19 @@ struct InView {
 }
 
 impl Found {
-    fn aim(&self) -> Result<Point, PageError> {
+    pub(crate) fn aim(&self) -> Result<Point, PageError> {
         self.point.ok_or_else(|| PageError::Failed(format!("{} cannot be pointed at", self.line)))
+    }
+
+    pub(crate) fn is_checked(&self) -> Result<bool, PageError> {
+        self.checked
+            .ok_or_else(|| PageError::Failed(format!("{} is not a checkbox, radio button or switch", self.line)))
+    }
+
+    /// For a tap that left it as it was.
+    pub(crate) fn still_not(&self, checked: bool) -> PageError {
+        let state = if checked { "unchecked" } else { "checked" };
+        PageError::Failed(format!("{} is still {state} after the tap", self.line))
     }
 }
 
@@ -124,10 +135,8 @@ impl Page {
     /// Taps only if the state differs, then checks that it changed.
     pub async fn set_checked(&mut self, query: &Query, checked: bool, timeout: Duration) -> Result<Found, PageError> {
         let found = self.find(query, Need::One, timeout).await?;
-        match found.checked {
-            None => return Err(PageError::Failed(format!("{} is not a checkbox, radio button or switch", found.line))),
-            Some(state) if state == checked => return Ok(found),
-            Some(_) => {}
+        if found.is_checked()? == checked {
+            return Ok(found);
         }
         let found = self.tap_for(query, Need::Toggle, Tap::Single, timeout).await?;
         let deadline = Instant::now() + timeout;
@@ -136,8 +145,7 @@ impl Page {
             == Some(!checked)
         {
             if Instant::now() >= deadline {
-                let state = if checked { "unchecked" } else { "checked" };
-                return Err(PageError::Failed(format!("{} is still {state} after the tap", found.line)));
+                return Err(found.still_not(checked));
             }
             self.await_change().await?;
         }

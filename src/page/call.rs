@@ -118,9 +118,8 @@ impl Page {
     }
 
     /// For the methods that name the browser context.
-    pub(super) async fn send_to_browser(&self, method: &'static str, mut params: Value) -> Result<Value, PageError> {
-        params["browserContextId"] = self.context.id.as_str().into();
-        self.await_reply(self.context.connection.call("", method, params), Duration::ZERO).await
+    pub(super) async fn send_to_browser(&self, method: &'static str, params: Value) -> Result<Value, PageError> {
+        self.await_reply(self.context.call(method, params), Duration::ZERO).await
     }
 
     pub(super) async fn await_reply(&self, reply: Reply, budget: Duration) -> Result<Value, PageError> {

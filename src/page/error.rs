@@ -24,6 +24,9 @@ pub enum PageError {
     Navigated,
     #[error(transparent)]
     Engine(#[from] EngineError),
+    /// A device, which stands in for the page, cannot be used.
+    #[error(transparent)]
+    Device(Box<dyn std::error::Error + Send + Sync>),
     #[error("airstep's page script failed, perhaps because the page replaced a built-in: {0}")]
     Script(String),
 }

@@ -63,7 +63,10 @@ impl Listener for Shared {
 impl Shared {
     fn target_event(&self, state: &mut State, name: &str, params: &Value) {
         let (session, info) = (text(&params["sessionId"]), &params["targetInfo"]);
-        if name == "attachedToTarget" && info["type"] == "page" && info["browserContextId"] == *self.context {
+        let url = text(&info["url"]);
+        let is_own =
+            if self.is_borrowed { !url.starts_with("devtools:") } else { info["browserContextId"] == *self.context };
+        if name == "attachedToTarget" && info["type"] == "page" && is_own {
             let mut tab = new_tab(text(&info["targetId"]), session);
             let send = |method, params| self.connection.call(session, method, params);
             for domain in ["Page.enable", "Runtime.enable", "Network.enable"] {
@@ -76,10 +79,19 @@ impl Shared {
                     _ = send("Emulation.setLocaleOverride", json!({ "locale": locale.to_string() }))
                 });
             }
-            send("Emulation.setDeviceMetricsOverride", scripts::metrics(state.viewport));
-            let script = json!({ "source": scripts::source(self.kind, self.named) });
+            let mut script = json!({ "source": scripts::source(self.kind, self.named) });
+            if self.is_borrowed {
+                script["runImmediately"] = true.into();
+            } else {
+                send("Emulation.setDeviceMetricsOverride", scripts::metrics(state.viewport));
+            }
             tab.ready = Some(send("Page.addScriptToEvaluateOnNewDocument", script));
             tab.settings_script = self.install_settings(session, &state.settings);
+            if self.is_borrowed && params["waitingForDebugger"] != true {
+                // The app had this window before airstep came.
+                state.used.insert(0, tab.id.clone());
+                return state.tabs.push(Tab { url: url.into(), commits: 1, ..tab });
+            }
             add_tab(state, tab);
         } else if name == "detachedFromTarget" {
             close_tabs(state, |tab| tab.session == session);

@@ -82,10 +82,10 @@ pub struct Found {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Sight {
+pub(crate) struct Sight {
     pending: Option<String>,
     count: usize,
-    found: Option<Found>,
+    pub found: Option<Found>,
     print: Option<super::snapshot::Print>,
     blocker: Option<String>,
     doubt: Option<String>,
@@ -131,6 +131,83 @@ impl fmt::Display for Query {
     }
 }
 
+/// A page or a device, as the wait loop sees it.
+pub(crate) trait Lookout {
+    /// One look, with the arguments of the script's `look`. `left` is the time until the deadline.
+    fn sight(
+        &mut self,
+        args: Value,
+        level: Settle,
+        left: Duration,
+    ) -> impl Future<Output = Result<Sight, PageError>> + Send;
+}
+
+/// Gives the last look, and how it fell short of the need if it did. `level` rises if twins have to settle.
+pub(crate) async fn await_sight(
+    lookout: &mut impl Lookout,
+    query: &Query,
+    need: Need,
+    level: &mut Settle,
+    timeout: Duration,
+) -> Result<(Option<Shortfall>, Sight), PageError> {
+    let started = Instant::now();
+    let mut pause = 0;
+    let mut looks = 0;
+    loop {
+        let left = timeout.saturating_sub(started.elapsed());
+        // A page that never finishes reacting is judged as it stands at the deadline.
+        let last = left.is_zero();
+        let level_now = if last { Settle::Brief } else { *level };
+        let budget = if last { LOOK_BUDGET } else { left.min(LOOK_BUDGET) };
+        let args = json!({
+            "query": query, "need": need, "level": level_now, "budget": budget.as_millis(), "pause": pause,
+            "offset": query.selector.point, "giveUp": last && !timeout.is_zero(),
+        });
+        let sight = lookout.sight(args, level_now, left).await?;
+        pause = if sight.pending.is_some() { 0 } else { LOOK_PAUSE_MS };
+        looks += usize::from(sight.pending.is_none());
+        let shortfall = match (&sight, need) {
+            (Sight { pending: Some(work), .. }, _) => Shortfall::Busy(work.clone()),
+            (Sight { count: 0, .. }, Need::Gone) | (Sight { count: 1.., .. }, Need::Seen) => break Ok((None, sight)),
+            (_, Need::Gone) => Shortfall::StillThere,
+            (Sight { count: 0, .. }, _) => Shortfall::None,
+            (Sight { count: count @ 2.., .. }, _) if !query.maestro => Shortfall::Ambiguous(*count),
+            (Sight { blocker: Some(reason), .. }, _) => Shortfall::Blocked(reason.clone()),
+            _ => break Ok((None, sight)),
+        };
+        // Twins may be an element and its replacement, but not once the page has settled.
+        let twins = matches!(shortfall, Shortfall::Ambiguous(_));
+        if last || (twins && *level >= Settle::Receipt && looks > 1) {
+            break Ok((Some(shortfall), sight));
+        }
+        if twins {
+            (*level, pause) = (Settle::Receipt, 0);
+        }
+    }
+}
+
+impl Need {
+    /// What a check that something is visible, or is not, waits for.
+    pub fn of_check(visible: bool) -> (Self, Settle) {
+        if visible { (Self::Seen, Settle::Brief) } else { (Self::Gone, Settle::Full) }
+    }
+}
+
+impl Lookout for Page {
+    async fn sight(&mut self, args: Value, level: Settle, left: Duration) -> Result<Sight, PageError> {
+        match self.await_resources(level, left).await? {
+            Some(work) => Ok(Sight::waiting_for(work)),
+            None => self.look(args, level).await,
+        }
+    }
+}
+
+impl Sight {
+    pub fn waiting_for(work: String) -> Self {
+        Self { pending: Some(work), ..Self::default() }
+    }
+}
+
 impl Page {
     /// Waits for exactly one match that meets the need.
     pub async fn find(&mut self, query: &Query, need: Need, timeout: Duration) -> Result<Found, PageError> {
@@ -140,7 +217,7 @@ impl Page {
 
     /// Waits for any match, or for none to be left once the page has finished reacting.
     pub async fn expect(&mut self, query: &Query, visible: bool, timeout: Duration) -> Result<(), PageError> {
-        let (need, level) = if visible { (Need::Seen, Settle::Brief) } else { (Need::Gone, Settle::Full) };
+        let (need, level) = Need::of_check(visible);
         self.wait(query, need, level, timeout).await.map(drop)
     }
 
@@ -159,43 +236,7 @@ impl Page {
         timeout: Duration,
     ) -> Result<Option<Found>, PageError> {
         let started = Instant::now();
-        let mut pause = 0;
-        let mut looks = 0;
-        let mut outcome = loop {
-            let left = timeout.saturating_sub(started.elapsed());
-            // A page that never finishes reacting is judged as it stands at the deadline.
-            let last = left.is_zero();
-            let level_now = if last { Settle::Brief } else { level };
-            let budget = if last { LOOK_BUDGET } else { left.min(LOOK_BUDGET) };
-            let args = json!({
-                "query": query, "need": need, "level": level_now, "budget": budget.as_millis(), "pause": pause,
-                "offset": query.selector.point, "giveUp": last && !timeout.is_zero(),
-            });
-            let sight = match self.await_resources(level_now, left).await? {
-                Some(_) if !last => continue,
-                Some(pending) => Sight { pending: Some(pending), ..Sight::default() },
-                None => self.look(args, level_now).await?,
-            };
-            pause = if sight.pending.is_some() { 0 } else { LOOK_PAUSE_MS };
-            looks += usize::from(sight.pending.is_none());
-            let shortfall = match (&sight, need) {
-                (Sight { pending: Some(work), .. }, _) => Shortfall::Busy(work.clone()),
-                (Sight { count: 0, .. }, Need::Gone) | (Sight { count: 1.., .. }, Need::Seen) => break (None, sight),
-                (_, Need::Gone) => Shortfall::StillThere,
-                (Sight { count: 0, .. }, _) => Shortfall::None,
-                (Sight { count: count @ 2.., .. }, _) if !query.maestro => Shortfall::Ambiguous(*count),
-                (Sight { blocker: Some(reason), .. }, _) => Shortfall::Blocked(reason.clone()),
-                _ => break (None, sight),
-            };
-            // Twins may be an element and its replacement, but not once the page has settled.
-            let twins = matches!(shortfall, Shortfall::Ambiguous(_));
-            if last || (twins && level >= Settle::Receipt && looks > 1) {
-                break (Some(shortfall), sight);
-            }
-            if twins {
-                (level, pause) = (Settle::Receipt, 0);
-            }
-        };
+        let mut outcome = await_sight(self, query, need, &mut level, timeout).await?;
         self.sighted = outcome.1.print.take();
         self.shared.state().acted &= level < Settle::Act;
         let absent = outcome.0.is_some() || need == Need::Gone || query.claim.as_ref().is_some_and(|claim| claim.not);
@@ -223,7 +264,7 @@ impl Page {
             Ok(sight) => Ok(Sight { pending: sight.pending.or_else(|| self.pending_resource(level)), ..sight }),
             Err(PageError::Navigated) => {
                 self.pause().await;
-                Ok(Sight { pending: Some("the next page".into()), ..Sight::default() })
+                Ok(Sight::waiting_for("the next page".into()))
             }
             Err(error) => Err(error),
         }

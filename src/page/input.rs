@@ -11,12 +11,24 @@ use crate::config::EngineKind;
 
 /// How many events may be on their way at once, so that a long text cannot outlast the wait for a hung engine.
 const BATCH: usize = 64;
+use crate::config::Viewport;
+use crate::flow;
 
 /// In the viewport of the current tab.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Point {
     pub x: f64,
     pub y: f64,
+}
+
+impl Point {
+    /// A flow's point on a screen of this size.
+    pub fn on(viewport: Viewport, flow::Point { x, y, percent }: flow::Point) -> Self {
+        let along = |value: f64, side: u32| {
+            if percent { (value * f64::from(side) / 100.0).min(f64::from(side - 1)) } else { value }
+        };
+        Self { x: along(x, viewport.width), y: along(y, viewport.height) }
+    }
 }
 
 pub(super) enum Input {

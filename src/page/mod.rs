@@ -21,6 +21,7 @@ pub mod snapshot;
 mod state;
 mod storage;
 mod tabs;
+mod window;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -29,6 +30,7 @@ pub use actions::{Choice, Focus, Tap};
 pub use capture::{Ink, Rect};
 pub use error::{Candidate, Miss, PageError, Shortfall};
 pub use find::{Found, Need, Query, Settle};
+pub(crate) use find::{Lookout, Sight, await_sight};
 pub use input::Point;
 pub use likeness::Likeness;
 pub use navigate::Place;
@@ -68,24 +70,25 @@ impl Page {
         viewport: Viewport,
         timeout: Duration,
     ) -> Result<Self, PageError> {
-        let context = browsers.open(choice, profile, routes).await?;
+        let page = Self::over(browsers.open(choice, profile, routes).await?, profile, viewport, timeout);
+        if page.engine() == EngineKind::Chromium {
+            // A desktop Chromium lets a page write to the clipboard after a tap.
+            let permission = json!({ "permission": { "name": "clipboard-write" }, "setting": "granted" });
+            page.context.call("Browser.setPermission", permission);
+        }
+        page.create_tab().await?;
+        Ok(page)
+    }
+
+    /// It has no tab yet.
+    fn over(context: Context, profile: &Profile, viewport: Viewport, timeout: Duration) -> Self {
         let shared = Arc::new(Shared::new(&context, profile.region.locale.clone(), viewport));
         let listener: Arc<dyn Listener> = shared.clone();
         context.connection.listen(Arc::downgrade(&listener));
-
-        let downloads = json!({
-            "behavior": "allowAndName", "browserContextId": context.id, "downloadPath": context.folder(), "eventsEnabled": true,
-        });
-        context.connection.call("", "Browser.setDownloadBehavior", downloads);
-        if context.kind() == EngineKind::Chromium {
-            // A desktop Chromium lets a page write to the clipboard after a tap.
-            let permission = json!({ "permission": { "name": "clipboard-write" }, "setting": "granted", "browserContextId": context.id });
-            context.connection.call("", "Browser.setPermission", permission);
-        }
+        let downloads = json!({ "behavior": "allowAndName", "downloadPath": context.folder(), "eventsEnabled": true });
+        context.call("Browser.setDownloadBehavior", downloads);
         let patience = (timeout * 3 / 2).max(Duration::from_secs(5));
-        let page = Self { context, profile: profile.clone(), shared, next_ref: 1, patience, sighted: None };
-        page.create_tab().await?;
-        Ok(page)
+        Self { context, profile: profile.clone(), shared, next_ref: 1, patience, sighted: None }
     }
 
     pub fn engine(&self) -> EngineKind {

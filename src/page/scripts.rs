@@ -21,6 +21,7 @@ macro_rules! files {
 pub(super) use files;
 
 const COMMON: &str = files![
+    "basics",
     "dom",
     "engine",
     "activity",
@@ -28,7 +29,9 @@ const COMMON: &str = files![
     "text",
     "aria",
     "describe",
+    "naming",
     "resolve",
+    "explain",
     "locator",
     "judge",
     "aim",

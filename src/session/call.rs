@@ -11,6 +11,8 @@ pub struct Call {
     pub form: Form,
     /// The header's web address, or else the caller's. It may lack a scheme.
     pub app_url: Option<String>,
+    /// On a phone: the header's package, or else the caller's.
+    pub app_id: Option<String>,
     /// The step's own `timeout`.
     pub timeout: Option<Duration>,
     pub optional: bool,

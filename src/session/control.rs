@@ -12,8 +12,7 @@ use super::variables::Giver;
 use super::{Call, StepError};
 use crate::config::Env;
 use crate::flow::{
-    AssertTrue, Command, Condition, Form, Late, Loader, Pair, Platform, Repeat, Retry, RunScript, Script, Step,
-    SwitchBrowser,
+    AssertTrue, Command, Condition, Form, Late, Loader, Pair, Repeat, Retry, RunScript, Script, Step, SwitchBrowser,
 };
 
 const MAESTRO_MAX_RETRIES: u32 = 3;
@@ -52,6 +51,7 @@ impl Run<'_> {
         frame: Frame<'_>,
         call: &mut Call,
     ) -> Result<(), StepError> {
+        self.screen.admit(command, step.name)?;
         let cancel = self.options.cancel.clone();
         let work = match command {
             // It has a scope to leave, so it is not dropped halfway. Scripts notice the cancellation themselves.
@@ -88,7 +88,8 @@ impl Run<'_> {
         call: &mut Call,
     ) -> Result<bool, StepError> {
         let Some(condition) = condition else { return Ok(true) };
-        if self.resolve_some(&condition.platform).await?.is_some_and(|platform| platform != Platform::Web) {
+        let own = self.screen.driver().platform();
+        if self.resolve_some(&condition.platform).await?.is_some_and(|platform| platform != own) {
             return Ok(false);
         }
         if let Some(script) = &condition.script

@@ -131,6 +131,7 @@ impl Run<'_> {
                         Ok(Json::Null)
                     }
                     Question::CopiedText => Ok(self.state.copied_text.clone().into()),
+                    Question::Platform => Ok(self.screen.driver().platform().to_string().to_lowercase().into()),
                     Question::Response => Ok(self.state.response.as_ref().map(|response| response.to_json()).into()),
                     Question::Totp(totp) => self.totp(totp).await.map(Json::from),
                     Question::Http(call) => {

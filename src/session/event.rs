@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::config::EngineKind;
+use crate::device::Used;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -111,6 +112,8 @@ pub struct FlowResult {
     pub status: Status,
     /// `None` when the flow started no browser.
     pub engine: Option<EngineKind>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<Used>,
     /// Counts the top-level steps of `commands` from 1. `None` when only a hook failed.
     pub failed_step: Option<usize>,
     /// A fault outside any step, such as a header `env` entry that throws.
@@ -126,6 +129,13 @@ pub struct FlowResult {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub har: Option<PathBuf>,
     pub steps: Vec<StepResult>,
+}
+
+impl FlowResult {
+    /// `web`, `android`, `ios` or `app`.
+    pub fn platform(&self) -> &str {
+        self.device.as_ref().map_or("web", |device| &device.platform)
+    }
 }
 
 /// Progress within a flow. `depth` is 0 for top-level steps.

@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::Case;
 use crate::ai::{Model, SetupError};
 use crate::config::{EngineChoice, Fence, Variables, Viewport};
+use crate::device::Choice;
 use crate::engine::Browsers;
 use crate::guard::Network;
 use crate::secrets::Secrets;
@@ -17,6 +18,7 @@ use crate::secrets::Secrets;
 pub struct Options {
     pub browsers: Arc<Browsers>,
     pub engine: EngineChoice,
+    pub device: Choice,
     pub viewport: Viewport,
     /// The element wait of `--timeout` or the config. `None` leaves each form its own.
     pub timeout: Option<Duration>,

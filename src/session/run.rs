@@ -91,7 +91,7 @@ impl<'a> Run<'a> {
     }
 
     pub async fn flow(mut self, flow: &Flow) -> FlowResult {
-        let mut outcome = match boxed(|| self.define_all_variables(flow)).await {
+        let mut outcome = match boxed(|| self.begin(flow)).await {
             Ok(()) => self.body(flow, Frame::default()).await,
             Err(error) => Err(error.into()),
         };
@@ -119,6 +119,7 @@ impl<'a> Run<'a> {
         FlowResult {
             status,
             engine: self.screen.engine(),
+            device: self.screen.used(),
             failed_step: commands.position(went_wrong).map(|index| index + 1),
             problem,
             duration_ms,
@@ -127,6 +128,14 @@ impl<'a> Run<'a> {
             har,
             steps: self.results,
         }
+    }
+
+    /// Takes the flow's screen, and defines its variables. The wait for a device is not the flow's time.
+    async fn begin(&mut self, flow: &Flow) -> Result<(), StepError> {
+        let turning = self.screen.turn_to(flow, self.options.device.driver_of(flow, &self.options.variables));
+        self.options.cancel.run_until_cancelled(turning).await.transpose()?;
+        self.started = Instant::now();
+        self.define_all_variables(flow).await
     }
 
     pub async fn lone_step(mut self, step: &Step) -> StepResult {

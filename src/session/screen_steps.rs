@@ -3,6 +3,7 @@
 use super::frame::Frame;
 use super::run::{Run, boxed};
 use super::{Call, StepError};
+use crate::device::Driver;
 use crate::flow::{App, Command, LaunchApp, Needs, Permissions, SetPermissions, Step, Text, is_web_address};
 
 const WEB_PERMISSIONS: [&str; 5] = ["all", "location", "camera", "microphone", "notifications"];
@@ -19,7 +20,7 @@ impl Run<'_> {
         self.refuse_if_impossible(command, step)?;
         let typing = |text| Some(Command::InputText(Text { text }));
         let rewritten = match command {
-            Command::LaunchApp(launch) => {
+            Command::LaunchApp(launch) if self.screen.driver() == Driver::Web => {
                 let url = match (launch.url.as_ref().or(launch.app_id.as_ref()), own_package) {
                     (Some(url), _) => url.clone(),
                     (None, Some(package)) => return Err(StepError::failed(not_on_the_web(&package))),
@@ -78,6 +79,11 @@ impl Run<'_> {
         if flows.iter().any(|flow| flow.forbids_screen()) {
             return Err(StepError::failed("this step needs a screen, but the flow has `device: none`"));
         }
+        if self.screen.driver().is_phone() {
+            let nearest = flows.iter().find_map(|flow| flow.header.app_id.clone().or_else(|| flow.header.url.clone()));
+            call.app_id = self.resolve_some(&nearest).await?.map(|app| app.trim().into());
+            return Ok(None);
+        }
         let mut package = None;
         for header in flows.iter().map(|flow| &flow.header) {
             let Some(app) = header.url.as_ref().or(header.app_id.as_ref()) else { continue };
@@ -89,6 +95,7 @@ impl Run<'_> {
             }
             package.get_or_insert(app);
         }
+        let package = package.filter(|_| self.screen.driver() == Driver::Web);
         package.map_or(Ok(None), |package| Err(StepError::error(not_on_the_web(&package))))
     }
 
@@ -96,6 +103,12 @@ impl Run<'_> {
         let needs_device =
             |what: &str| Err(StepError::failed(format!("{what} needs a device; this flow runs on the web")));
         match command.needs() {
+            _ if let Command::AddMedia(media) = command
+                && self.screen.driver().is_phone() =>
+            {
+                return media.files.iter().try_for_each(|path| self.check_upload(path));
+            }
+            _ if self.screen.driver().is_phone() => return Ok(()),
             Needs::Device => return needs_device(step.name),
             Needs::Nothing | Needs::Screen | Needs::Web | Needs::Model => {}
         }
@@ -111,7 +124,7 @@ impl Run<'_> {
             Command::UploadFile(upload) => return upload.files.iter().try_for_each(|path| self.check_upload(path)),
             _ => return Ok(()),
         };
-        if let Some(package) = app_id.filter(|app_id| !is_web_address(app_id)) {
+        if let Some(package) = app_id.filter(|app_id| !is_web_address(app_id) && self.screen.driver() == Driver::Web) {
             return Err(StepError::failed(not_on_the_web(package)));
         }
         match permissions.iter().find(|(name, _)| !WEB_PERMISSIONS.contains(&name.as_str())) {
@@ -123,6 +136,6 @@ impl Run<'_> {
 
 fn not_on_the_web(package: &str) -> String {
     format!(
-        "the app `{package}` needs a device, and airstep drives only the web; start a web address with http:// or https://"
+        "the app `{package}` needs a device, and this flow runs on the web; add --driver android, or start a web address with http:// or https://"
     )
 }

@@ -102,7 +102,7 @@ impl Run<'_> {
             Arc::make_mut(&mut scope.current.values).retain(|name, _| is_given(name));
             let shard = self.options.shard_index;
             let built_in = [
-                ("MAESTRO_DEVICE_UDID".to_owned(), "web".to_owned()),
+                ("MAESTRO_DEVICE_UDID".to_owned(), self.screen.used().map_or("web".to_owned(), |used| used.id)),
                 ("MAESTRO_SHARD_ID".into(), (shard + 1).to_string()),
                 ("MAESTRO_SHARD_INDEX".into(), shard.to_string()),
             ];

@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use super::perform::Steps;
 use super::wire::{Build, Failure, QUIT, Request};
 use crate::config::EngineChoice;
+use crate::device::Choice;
 use crate::mcp::{Setup, Workspace};
 
 pub const SUBCOMMAND: &str = "background-browser";
@@ -25,6 +26,8 @@ const CHECK_EVERY: Duration = Duration::from_secs(1);
 pub struct Args {
     #[arg(long)]
     engine: Option<EngineChoice>,
+    #[command(flatten)]
+    device: Choice,
 }
 
 struct Browser {
@@ -52,6 +55,7 @@ pub async fn run(args: Args) -> crate::cli::Outcome {
         // The working folder will follow that of each command.
         folder: std::env::current_dir()?,
         engine: args.engine,
+        device: args.device,
         engine_variables: &["RUNNER_ENGINE"],
         cdp_url: std::env::var("RUNNER_CDP_URL").ok().filter(|url| !url.is_empty()),
         ..Setup::default()
@@ -124,8 +128,8 @@ impl Browser {
             response = answering => response,
             () = interrupted => return None,
         };
-        // One that has no engine must not keep the settings that the user is about to mend.
-        let is_useless = response.is_err() && !self.steps.as_ref().is_ok_and(Steps::has_engine);
+        // One that has no screen must not keep the settings that the user is about to mend.
+        let is_useless = response.is_err() && !self.steps.as_ref().is_ok_and(Steps::has_screen);
         if is_useless {
             self.withdraw();
         }

@@ -95,7 +95,10 @@ fn start(program: &Path, path: &Path, request: &Request) -> Result<UnixStream, C
     let listener = OwnedFd::from(UnixListener::bind(path).map_err(denied)?);
     let stream = UnixStream::connect(path).map_err(denied)?;
     let mut browser = std::process::Command::new(program);
-    browser.arg(SUBCOMMAND).args(request.engine.iter().map(|engine| format!("--engine={engine}")));
+    let flags = [("engine", &request.engine), ("driver", &request.driver), ("device", &request.device)];
+    browser
+        .arg(SUBCOMMAND)
+        .args(flags.iter().filter_map(|(name, value)| Some(format!("--{name}={}", value.as_ref()?))));
     browser.stdin(listener).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map_err(ClientError::Start)?;
     Ok(stream)
 }

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::config::EngineChoice;
+use crate::device::Driver;
 pub use wire::Failure;
 use wire::Request;
 
@@ -32,6 +33,12 @@ struct Cli {
     /// auto, servo, light or chromium [default: the config's, else RUNNER_ENGINE, else auto]
     #[arg(long, global = true, value_name = "ENGINE")]
     engine: Option<EngineChoice>,
+    /// web, android, ios or app[:PORT]; the first command of a session decides [default: web]
+    #[arg(long, global = true, value_name = "DRIVER", env = "RUNNER_DRIVER")]
+    driver: Option<Driver>,
+    /// An Android serial, or a WebDriverAgent's address [default: the only one attached]
+    #[arg(long, global = true, value_name = "ID", env = "RUNNER_DEVICE")]
+    device: Option<String>,
 }
 
 #[derive(Clone, Subcommand, Serialize, Deserialize)]
@@ -170,7 +177,7 @@ pub fn is_asked_for() -> bool {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, json, session, engine } = Cli::parse();
+    let Cli { command, json, session, engine, driver, device } = Cli::parse();
     // A flow runs in a browser of its own, with this command's variables.
     let outcome = match &command {
         Command::Suggest { subject } if subject.ends_with(".yaml") || subject.ends_with(".yml") => {
@@ -181,6 +188,8 @@ pub fn main() -> ExitCode {
     let request = Request {
         command,
         engine: engine.map(|engine| engine.to_string()),
+        driver: driver.map(|driver| driver.to_string()),
+        device: device.filter(|id| !id.is_empty()),
         folder: std::env::current_dir().unwrap_or_default(),
     };
     let (printed, code) = match outcome.unwrap_or_else(|| client::send(&session, &request)) {

@@ -24,7 +24,7 @@ const UNDECIDED: u8 = 3;
 pub struct Steps {
     pub workspace: Arc<Workspace>,
     session: String,
-    has_engine: AtomicBool,
+    has_screen: AtomicBool,
     /// The lines of a flow that does what the commands so far have done.
     recorded: Mutex<Vec<String>>,
     saved: Mutex<Vec<PathBuf>>,
@@ -32,23 +32,33 @@ pub struct Steps {
 
 impl Steps {
     pub async fn start(workspace: Arc<Workspace>) -> Result<Self, ToolError> {
-        let session = workspace.open(None, None).await?;
-        Ok(Self { workspace, session, has_engine: false.into(), recorded: Mutex::default(), saved: Mutex::default() })
+        let session = workspace.screen_session(Some(workspace.choice().default_driver()), false).await?;
+        Ok(Self { workspace, session, has_screen: false.into(), recorded: Mutex::default(), saved: Mutex::default() })
     }
 
     pub fn has_ended(&self) -> bool {
-        self.workspace.sessions.ids().is_empty()
+        !self.workspace.sessions.has(&self.session)
     }
 
-    pub fn has_engine(&self) -> bool {
-        self.has_engine.load(Ordering::Relaxed)
+    pub fn has_screen(&self) -> bool {
+        self.has_screen.load(Ordering::Relaxed)
     }
 
-    pub async fn answer(&self, Request { command, engine, folder }: Request, cancel: &CancellationToken) -> Response {
+    pub async fn answer(
+        &self,
+        Request { command, engine, driver, device, folder }: Request,
+        cancel: &CancellationToken,
+    ) -> Response {
         let mut live = self.workspace.sessions.enter(&self.session, cancel).await.map_err(Failure::not_run)?;
-        if let (Some(Ok(EngineChoice::Named(wanted))), Some(running)) = (engine.map(|name| name.parse()), live.engine())
-            && wanted != running
-        {
+        let other_engine = match (engine.map(|name| name.parse()), live.engine()) {
+            (Some(Ok(EngineChoice::Named(wanted))), Some(running)) if wanted != running => Some(running.to_string()),
+            _ => None,
+        };
+        let running = live.driver().to_string();
+        let is_elsewhere =
+            driver.is_some_and(|wanted| wanted != running) || device.is_some_and(|id| id != self.session);
+        let screen = if live.driver().is_phone() { self.session.clone() } else { running };
+        if let Some(running) = other_engine.or(is_elsewhere.then_some(screen)) {
             return Err(Failure::not_run(format!(
                 "this session runs on {running}; run `close` first, or name another with --session"
             )));
@@ -57,7 +67,7 @@ impl Steps {
         std::env::set_current_dir(&folder)
             .map_err(|error| Failure::not_run(format!("cannot work in {}: {error}", folder.display())))?;
         let outcome = self.perform(&command, &mut live).await;
-        self.has_engine.store(live.engine().is_some(), Ordering::Relaxed);
+        self.has_screen.store(live.has_screen(), Ordering::Relaxed);
         let secrets = self.workspace.secrets();
         match outcome.map(|reply| reply.redacted(secrets)) {
             Ok(Reply::Text(text)) => Ok(text.into()),

@@ -23,6 +23,8 @@ pub const QUIT: &str = "quit";
 pub struct Request {
     pub command: Command,
     pub engine: Option<String>,
+    pub driver: Option<String>,
+    pub device: Option<String>,
     /// Where the command's relative paths start.
     pub folder: PathBuf,
 }

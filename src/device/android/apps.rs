@@ -36,6 +36,7 @@ impl Android {
         log: &mut Vec<String>,
     ) -> Result<(), DeviceError> {
         let (category, activity) = self.launcher_of(package).await?;
+        log.extend(launch.clear_keychain.then(|| "Android has no keychain to clear".into()));
         if launch.clear_state {
             self.clear_state(package).await?;
         } else if launch.stop_app {
@@ -67,7 +68,8 @@ impl Android {
             extras.extend([flag.into(), name.clone(), text]);
         }
         let intent = ["-a", MAIN, "-c", category, "-n", &activity].into_iter().chain(extras.iter().map(String::as_str));
-        self.start_activity(&intent.collect::<Vec<_>>()).await
+        let intent: Vec<_> = intent.collect();
+        self.start_activity(&intent).await
     }
 
     async fn launcher_of(&self, package: &str) -> Result<(&'static str, String), DeviceError> {

@@ -47,8 +47,7 @@ impl Android {
         self.adb.quietly(&["input", "swipe", &x1, &y1, &x2, &y2, &duration.as_millis().to_string()]).await
     }
 
-    /// Types all of the text or none of it.
-    pub async fn type_text(&mut self, text: &str) -> Result<(), DeviceError> {
+    pub fn check_typable(text: &str) -> Result<(), DeviceError> {
         // The letter itself is left out, since the text may be a password.
         if let Some(index) = text.chars().position(|letter| !matches!(letter, ' '..='~' | '\n' | '\t')) {
             return DeviceError::refused(format!(
@@ -56,6 +55,12 @@ impl Android {
                 index + 1
             ));
         }
+        Ok(())
+    }
+
+    /// Types all of the text or none of it.
+    pub async fn type_text(&mut self, text: &str) -> Result<(), DeviceError> {
+        Self::check_typable(text)?;
         for piece in pieces(text) {
             self.adb.quietly(&["input", "text", &piece.replace(' ', "%s")]).await?;
         }

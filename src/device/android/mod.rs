@@ -20,7 +20,7 @@ const PNG_START: &[u8] = b"\x89PNG";
 pub struct Android {
     adb: Adb,
     /// The screen's width and height before it is turned.
-    upright: (u32, u32),
+    pub upright: (u32, u32),
     dumps_to_file: bool,
     /// adb running `screenrecord`, and the process id of that on the device.
     recorder: Option<(Child, String)>,
@@ -87,7 +87,8 @@ impl Android {
             let _ = self.stop_recording(&mut Vec::new()).await;
         }
         for command in std::mem::take(&mut self.undo) {
-            let _ = self.adb.shell(&command.iter().map(String::as_str).collect::<Vec<_>>()).await;
+            let words: Vec<_> = command.iter().map(String::as_str).collect();
+            let _ = self.adb.shell(&words).await;
         }
     }
 

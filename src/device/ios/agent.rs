@@ -43,7 +43,7 @@ impl Agent {
 
     /// With no app named, the session follows whichever is in front, and its end stops none.
     pub async fn begin_session(&mut self) -> Result<(), DeviceError> {
-        let created = self.post("/session", json!({ "capabilities": { "alwaysMatch": {} } })).await?;
+        let created = self.post_outside_session("/session", json!({ "capabilities": { "alwaysMatch": {} } })).await?;
         let id = created["sessionId"].as_str().ok_or_else(|| DeviceError::Garbled("it named no session".into()))?;
         self.session = format!("/session/{id}");
         Ok(())

@@ -62,19 +62,27 @@ impl Ios {
     }
 
     pub async fn read(&mut self) -> Result<Reading, DeviceError> {
-        let xml = match self.agent.try_get("/source").await? {
+        let source = match self.agent.try_get("/source").await {
+            // An agent that was restarted has forgotten the session.
+            Err(DeviceError::NoAgent { .. }) if self.agent.begin_session().await.is_ok() => {
+                self.agent.try_get("/source").await
+            }
+            source => source,
+        };
+        let xml = match source? {
             Ok(xml) => xml,
             Err(refusal) => return Ok(Reading::Pending(format!("a page source ({})", refusal.first_line()))),
         };
         let mut hierarchy = source::hierarchy(xml.as_str().unwrap_or_default(), self.scale)?;
         // The source does not say which field has the focus.
-        let mut fields = hierarchy.widgets.iter_mut().filter(|widget| widget.role == "textbox").peekable();
-        if fields.peek().is_some()
+        if hierarchy.widgets.iter().any(|widget| widget.role == "textbox")
             && let Some(element) = self.focused().await?
             && let Ok(rect) = self.agent.try_get(&format!("{element}/rect")).await?
         {
             let bounds = source::bounds(|name| rect[name].as_f64());
-            fields.filter(|field| field.bounds == bounds).for_each(|field| field.focused = true);
+            for widget in &mut hierarchy.widgets {
+                widget.focused |= widget.role == "textbox" && widget.bounds == bounds;
+            }
         }
         Ok(Reading::Shown(hierarchy))
     }

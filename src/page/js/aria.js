@@ -134,9 +134,3 @@ function tagOf(element) {
   });
   return `<${element.localName}${shown.join('')}>`;
 }
-
-/** Cuts at a word, so that no part of a secret is left behind unrecognised. @param {string} text @param {number} limit */
-function quote(text, limit = 80) {
-  const end = text.length > limit ? text.indexOf(' ', limit) : -1;
-  return stringify(end < 0 ? text : `${text.slice(0, end)}\u2026`);
-}

@@ -1,4 +1,4 @@
-// An element in one line: what it is, and which row, dialog or landmark holds it.
+// Which row, dialog or landmark holds an element, and the handle that it has.
 
 /** What snapshots call each role that holds other elements. */
 const CONTAINER_BY_ROLE = new Map(Object.entries({
@@ -50,28 +50,9 @@ function containerName(element, kind) {
   return nameOf(element) || (heading ? readableText(heading) : '');
 }
 
-/** Such as ` in:row "Milk"`. @param {Element} element */
-function anchorOf(element) {
-  for (const outer of lineage(element).slice(1)) {
-    const kind = containerKind(outer);
-    if (!kind || kind === 'list' || kind === 'table') continue;
-    const name = containerName(outer, kind);
-    return ` in:${kind}${name ? ` ${quote(name, 40)}` : ''}`;
-  }
-  return '';
-}
-
 /** `$testId`, `#id` or nothing. @param {Element} element */
 function handleOf(element) {
   const testId = element.getAttribute('data-testid');
   const id = element.getAttribute('id');
   return normalize(testId ? `$${testId}` : id ? `#${id}` : '');
-}
-
-/** One line that tells an element from others. @param {Element} element */
-function describe(element) {
-  const role = roleOf(element);
-  const name = nameOf(element, role) || readableText(element, { limit: 100, hidden: !isShown(element) });
-  const handle = handleOf(element);
-  return `${role || element.localName}${name ? ` ${quote(name)}` : ''}${handle ? ` ${handle}` : ''}${anchorOf(element)}`;
 }

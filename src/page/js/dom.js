@@ -7,25 +7,12 @@ const nativeRequestFrame = requestAnimationFrame.bind(window);
 const NativePromise = Promise;
 const NativeMutationObserver = MutationObserver;
 const now = performance.now.bind(performance);
-const { stringify } = JSON;
-
-/**
- * Commands that Rust calls by name. Each file adds its own.
- * @type {Record<string, (args: any) => unknown>}
- */
-const commands = {};
-
-/** A fault in the step rather than in this script. Its message reaches the user as it is. */
-class StepFailure extends Error {}
 
 /** The engine cannot tell what Chromium would do. */
 class Undecided extends Error {}
 
 /** @param {number} ms @returns {Promise<void>} */
 const sleep = (ms) => new NativePromise((resolve) => nativeSetTimeout(resolve, ms));
-
-/** @param {string | null | undefined} text */
-const normalize = (text) => (text ?? '').replace(/[\u200b\u00ad]/g, '').replace(/\s+/g, ' ').trim();
 
 /**
  * `instanceof` fails across frames.

@@ -1,7 +1,5 @@
 // One look at the page on behalf of a step. Rust repeats it until the step's deadline.
 
-/** What a step needs of its element. Mirrors `page::Need`. @typedef {'seen' | 'gone' | 'one' | 'usable' | 'hover' | 'tap' | 'toggle'} Need */
-
 /** @typedef {{ query: Query, need: Need, level: Settle, budget: number, pause: number, giveUp: boolean, offset?: Offset }} Look */
 
 /** @param {Element[]} elements @param {Aspect} aspect @param {{ failing: boolean, cover?: Element }} outcome */
@@ -40,12 +38,6 @@ function doubtAboutPresence(found, { maestro, selector }, failing = false) {
   return firstDoubt(placed, 'place', { failing }) ?? (found.every(doubtAbout) ? doubtAbout(found[0]) : undefined);
 }
 
-/** @param {Element} element */
-function summarize(element) {
-  const { left: x, top: y, width, height } = boxOf(element);
-  return { ref: refOf(element), line: describe(element), rect: { x, y, width, height }, checked: isChecked(element), tag: element.localName };
-}
-
 commands.look = async (/** @type {Look} */ { query, need, level, budget, pause, giveUp, offset }) => {
   if (pause) await nextChange(pause);
   if (giveUp) abandonRequests();
@@ -76,63 +68,7 @@ commands.look = async (/** @type {Look} */ { query, need, level, budget, pause, 
   return { ...sight, doubt: doubt ?? firstDoubt([receiver], 'reach', { failing: false }), found: { ...summarize(element), point: { x, y } } };
 };
 
-/** How alike two texts are, from 0 to 1, by the pairs of letters that they share. @param {string} a @param {string} b */
-function likeness(a, b) {
-  const pairs = (/** @type {string} */ text) => new Set(Array.from({ length: text.length + 1 }, (_, at) => ` ${text} `.slice(at, at + 2)));
-  const [ofA, ofB] = [pairs(a), pairs(b)];
-  return (2 * [...ofA].filter((pair) => ofB.has(pair)).length) / (ofA.size + ofB.size);
-}
-
-/** The shown elements whose text or handle is nearest to what the selector asks for. @param {Selector} selector */
-function nearestTo({ text, contains, name, id, testId }) {
-  const wanted = text ?? contains ?? name ?? id ?? testId;
-  if (!wanted) return [];
-  const bare = (/** @type {string} */ words) => normalize(words.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, ' '));
-  const needle = bare(wanted);
-  const byHandle = wanted === (id ?? testId) && wanted !== text;
-  const scored = queryAll('*').flatMap((element) => {
-    if (element.matches(TEXTLESS) && !isField(element)) return [];
-    const attributes = byHandle ? ['id', 'data-testid', 'name'] : ['aria-label', 'alt', 'placeholder'];
-    const texts = [...attributes.map((attribute) => element.getAttribute(attribute)), byHandle ? '' : maestroText(element)];
-    const grades = texts.map((own) => {
-      if (!own || own.length > 200) return { via: 'score', score: 0 };
-      if (normalize(own) === normalize(wanted)) return { via: 'exact', score: 4 };
-      const other = bare(own);
-      const score = likeness(needle, other);
-      if (other && other === needle) return { via: 'norm', score: 3 };
-      const within = other.length > 2 && needle.length > 0 && (other.includes(needle) || needle.includes(other));
-      return within ? { via: 'sub', score: 1 + score } : { via: 'score', score };
-    });
-    const best = grades.reduce((a, b) => (b.score > a.score ? b : a));
-    return best.score >= 0.4 ? [{ element, ...best }] : [];
-  });
-  scored.sort((a, b) => b.score - a.score);
-  return scored.slice(0, 200).filter(({ element }) => isShown(element)).slice(0, 5);
-}
-
-/** What a selector nearly matched, and why each fell short. */
 commands.explain = (/** @type {{ query: Query }} */ { query }) => {
-  /** @param {Element} element @param {string} via @param {string} [note] */
-  const candidate = (element, via, note) => ({ ref: refOf(element), line: describe(element), via, note });
   const found = resolve(query);
-  if (found.length) return { doubt: doubtAboutPage(true), candidates: found.slice(0, 5).map((element) => candidate(element, 'exact')) };
-  const doubt = doubtAboutAbsence(query, true);
-
-  const { text, contains, id, testId, css, role, name, locator } = query.selector;
-  const named = { text, contains, id, testId, css, role, name, locator };
-  const loose = Object.values(named).some((key) => key !== undefined) || query.ref ? resolve({ ...query, selector: named, hidden: true }) : [];
-  const shown = loose.filter(isShown);
-  const shortfall = (/** @type {Element} */ element) => {
-    if (!isShown(element)) return `hidden: ${whyHidden(element)}`;
-    if (query.maestro && !isOnScreen(element)) return 'outside the viewport';
-    const { value, enabled, checked, focused, selected, index, of } = query.selector;
-    const secret = is(element, 'input') && element.type === 'password';
-    if (value !== undefined && !hasValue(element, value)) return isField(element) && !secret ? `its value is ${quote(element.value)}` : 'its value differs';
-    const wrong = Object.entries({ enabled, checked, focused, selected }).find(([key, wanted]) => !fitsState(element, { [key]: wanted }));
-    if (wrong) return `${wrong[0]} is ${!wrong[1]}`;
-    return index !== undefined || of !== undefined ? `one of ${shown.length} by that name` : 'its place or text does not fit';
-  };
-  const candidates = [...new Set([...shown, ...loose])].slice(0, 5).map((element) => candidate(element, 'exact', shortfall(element)));
-  if (candidates.length) return { doubt, candidates };
-  return { doubt, candidates: nearestTo(query.selector).map(({ element, via }) => candidate(controlAround(element), via)) };
+  return { doubt: found.length ? doubtAboutPage(true) : doubtAboutAbsence(query, true), candidates: candidatesFor(query, found) };
 };

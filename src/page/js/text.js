@@ -57,13 +57,6 @@ function referencedBy(element, attribute) {
   return (element.getAttribute(attribute)?.split(/\s+/) ?? []).flatMap((id) => root.getElementById(id) ?? []);
 }
 
-/** Drops each element that holds another of the list. @param {Element[]} elements */
-function deepest(elements) {
-  if (elements.length < 2) return elements;
-  const outer = new Set(elements.flatMap((element) => lineage(element).slice(1)));
-  return elements.filter((element) => !outer.has(element));
-}
-
 /**
  * Labels that stood in for their control in the last text search, by control.
  * @type {WeakMap<Element, Element>}
@@ -125,27 +118,6 @@ function findByText(wanted, roots, { partial, hidden }) {
   const unique = [...new Set(labelled)].filter((element) => !captions.has(element));
   return deepest(hidden ? unique : unique.filter(isShown));
 }
-
-/** Maestro's test of a whole value: a pattern that ignores case, or the text as written. @param {string} pattern */
-function maestroMatcher(pattern) {
-  // Java's syntax that JavaScript lacks: leading flags and quoted spans.
-  const source = pattern
-    .replace(/^\(\?[imsu]+\)/, '')
-    .replace(/\\Q(.*?)(?:\\E|$)/gs, (_, quoted) => escapeRegExp(quoted));
-  const compile = (/** @type {string} */ text, /** @type {string} */ flags) => {
-    try {
-      return RegExp(text, flags) && RegExp(`^(?:${text})$`, flags);
-    } catch {
-      return undefined;
-    }
-  };
-  const regex = compile(source, 'isu') ?? compile(source, 'is') ?? RegExp(`^${escapeRegExp(pattern)}$`, 'is');
-  return (/** @type {string} */ value) =>
-    [value, value.replaceAll('\n', ' '), normalize(value)].some((text) => text === pattern || regex.test(text));
-}
-
-/** @param {string} text */
-const escapeRegExp = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 /** Maestro's idea of an element's text. @param {Element} element */
 function maestroText(element) {

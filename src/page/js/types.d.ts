@@ -60,6 +60,29 @@ interface Offset extends Point {
   percent: boolean;
 }
 
+/** What a step needs of its element. Mirrors `page::Need`. */
+type Need = 'seen' | 'gone' | 'one' | 'usable' | 'hover' | 'tap' | 'toggle';
+
+/** Mirrors `snapshot::Element`. One with `children` is a container. */
+interface Part {
+  role: string;
+  ref?: number;
+  name?: string;
+  handle?: string;
+  value?: string;
+  states?: string[];
+  options?: string[];
+  children?: (Part | string)[];
+}
+
+/** What a receipt compares, before an action and after it. */
+interface Observed {
+  focused?: Element | null;
+  dialogs: Map<Element, string>;
+  notices?: Map<Element, string>;
+  fields: Map<Element, string>;
+}
+
 /** How much of the page's pending work to wait for. Mirrors `page::Settle`. */
 type Settle = 'none' | 'brief' | 'act' | 'receipt' | 'full';
 

@@ -19,6 +19,7 @@ pub use survey::{Basis, Naming, Ranked, Spot, Surveyed};
 /// Few documents are ever read by an agent, so this is sent only to those that are.
 pub(super) const SCRIPT: &str = files![
     "snapshot/outline",
+    "snapshot/events",
     "snapshot/changes",
     "snapshot/selectors",
     "snapshot/read",

@@ -45,7 +45,7 @@ impl Live {
     /// Waits as long as a flow would, unless there is a `timeout`.
     pub async fn check(&mut self, check: &Check, timeout: Option<Duration>) -> Result<(), LiveError> {
         let wait = timeout.unwrap_or(self.flow_wait());
-        if let Some(dialog) = self.page().await?.dialog() {
+        if let Some(dialog) = self.view().await?.dialog() {
             return Err(LiveError::Dialog(dialog));
         }
         let (command, target): (fn(Selector) -> Command, _) = match check {
@@ -56,7 +56,7 @@ impl Live {
             },
             Check::Gone(written) => {
                 let target = Target::parse(written);
-                let is_selector = self.page().await?.matches(&target.query(), 0).await.is_ok();
+                let is_selector = self.view().await?.matches(&target.query(), 0).await.is_ok();
                 if is_selector {
                     Box::pin(self.check(&Check::Hidden(target), timeout)).await?;
                 }
@@ -66,7 +66,7 @@ impl Live {
                 let url = AssertUrl { equals: None, contains: Some(part.clone()), matches: None };
                 return self.run_check(Command::AssertUrl(url), None, wait).await;
             }
-            Check::Attached(target) => return Ok(self.page().await?.expect(&target.query_all(), true, wait).await?),
+            Check::Attached(target) => return Ok(self.view().await?.expect(&target.query_all(), true, wait).await?),
             _ => return self.poll(check, wait).await,
         };
         let query = target.query();
@@ -91,31 +91,31 @@ impl Live {
         let level = if is_positive { Settle::Act } else { Settle::Full };
         loop {
             let left = deadline.saturating_duration_since(Instant::now());
-            let pending = self.page().await?.settle(level, left).await?;
+            let pending = self.view().await?.settle(level, left).await?;
             let finding = match self.look_for(check, left).await {
                 Err(LiveError::Step(StepError::Failed(_)))
-                    if !left.is_zero() && !self.page().await?.is_showing_a_page() =>
+                    if !left.is_zero() && !self.view().await?.is_showing_a_page() =>
                 {
                     continue;
                 }
                 finding => finding?,
             };
-            if finding.holds && (pending.is_none() || self.page().await?.is_showing_a_page()) {
+            if finding.holds && (pending.is_none() || self.view().await?.is_showing_a_page()) {
                 return self.refuse_if_in_doubt(check).await;
             }
             if left.is_zero() {
                 self.refuse_if_in_doubt(check).await?;
                 let message = format!("expected {}, but found {}", finding.expected, finding.actual);
-                return Err(self.page().await?.doubt_or(message).await.into());
+                return Err(self.view().await?.doubt_or(message).await.into());
             }
-            self.page().await?.await_change().await?;
+            self.view().await?.await_change().await?;
         }
     }
 
     /// Reading text asks the engine nothing of its gaps, as looking for it does.
     async fn refuse_if_in_doubt(&mut self, check: &Check) -> Result<(), LiveError> {
         let (Check::TextContains(_, text) | Check::TextAbsent(_, text)) = check else { return Ok(()) };
-        match self.page().await?.expect(&Target::containing(text).query(), true, Duration::ZERO).await {
+        match self.view().await?.expect(&Target::containing(text).query(), true, Duration::ZERO).await {
             Err(doubt @ PageError::Undecided { .. }) => Err(doubt.into()),
             _ => Ok(()),
         }
@@ -129,7 +129,7 @@ impl Live {
                     Some(target) => Some(self.current(target).await?.query()),
                     None => None,
                 };
-                let texts = self.page().await?.read(query.as_ref(), ReadMode::Text).await?;
+                let texts = self.view().await?.read(query.as_ref(), ReadMode::Text).await?;
                 let has = |part: &str| texts.iter().any(|text| plain(text).contains(&plain(part)));
                 let (holds, expected) = match check {
                     Check::TextMatches(_, pattern) => (
@@ -151,7 +151,7 @@ impl Live {
                 (title.contains(part), format!("a title with {}", Quoted(part)), self.quoted(&title))
             }
             Check::Count(target, count) => {
-                let found = self.page().await?.matches(&target.query_all(), 0).await?.count;
+                let found = self.view().await?.matches(&target.query_all(), 0).await?.count;
                 (found == *count, format!("{count} of {target}"), found.to_string())
             }
             Check::Value(target, _)
@@ -169,7 +169,7 @@ impl Live {
 
     async fn look_at(&mut self, target: &Target, check: &Check, left: Duration) -> Result<Finding, LiveError> {
         let query = self.current(target).await?.query_all();
-        let page = self.page().await?;
+        let mut page = self.view().await?;
         let found = page.find(&query, Need::One, left).await?;
         let attribute = if let Check::Attribute(_, name, _) = check { Some(name.as_str()) } else { None };
         let facts = page.facts(&found, attribute).await?;

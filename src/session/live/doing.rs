@@ -32,7 +32,8 @@ pub(super) struct Doing<'a> {
     pub acted_on: Option<Found>,
 }
 
-fn tap(target: Selector) -> flow::Tap {
+/// As a flow's `tapOn: TARGET`.
+pub fn tap(target: Selector) -> flow::Tap {
     let delay = Duration::from_millis(100);
     flow::Tap {
         target,
@@ -84,9 +85,10 @@ impl Doing<'_> {
             }
             Action::Select(target, options) => self.select(target, options).await,
             Action::Drag(from, to) => {
-                let (from, to) = (self.live.current(from).await?, self.live.current(to).await?);
+                let (from, to) = (self.aim(from).await?, self.aim(to).await?);
                 let found = self.live.page().await?.drag(&from.query(), &to.query(), self.wait).await?;
-                self.did_outside_flows("drag", Some(found));
+                let drag = Command::DragAndDrop(flow::DragAndDrop { from: from.selector, to: to.selector });
+                self.did("drag", found, [drag.to_string()]);
                 Ok(())
             }
             Action::Scroll(None, direction) => {
@@ -111,12 +113,16 @@ impl Doing<'_> {
             Action::Answer { accept, text } => self.answer(*accept, text.as_deref()).await,
             Action::Tab(to) => {
                 let page = self.live.page().await?;
-                match to {
-                    TabMove::List => {}
-                    TabMove::Close => page.close_tab().await?,
-                    TabMove::To(number) => page.switch_tab(number.wrapping_sub(1))?,
-                }
-                self.did_outside_flows("tab", None);
+                let line = match *to {
+                    TabMove::List => None,
+                    TabMove::Close => Some(page.close_tab().await.map(|()| Command::CloseTab.to_string())?),
+                    TabMove::To(number) => {
+                        page.switch_tab(number.wrapping_sub(1))?;
+                        Some(format!("switchTab: {}", number - 1))
+                    }
+                };
+                self.verb = "tab";
+                self.receipt.flow.extend(line);
                 Ok(())
             }
         }
@@ -131,7 +137,7 @@ impl Doing<'_> {
         if found.reference != reference {
             self.receipt.events.push(format!("e{reference} was drawn anew, and is now e{}", found.reference));
         }
-        let selector = if self.manner.records { self.live.page().await?.selector_for(&found).await? } else { None };
+        let selector = if self.manner.records { self.live.view().await?.selector_for(&found).await? } else { None };
         let selector =
             selector.unwrap_or_else(|| Selector::text(format!("e{reference}, which no selector singles out")));
         Ok(Aim { reference: Some(found.reference), selector })
@@ -213,14 +219,14 @@ impl Doing<'_> {
     async fn focus(&mut self, target: Option<&Target>) -> Result<Option<Found>, LiveError> {
         let Some(target) = target else { return Ok(None) };
         let aim = self.aim(target).await?;
-        let found = self.live.page().await?.focus_on(&aim.query(), self.wait).await?;
+        let found = self.live.view().await?.focus_on(&aim.query(), self.wait).await?;
         self.receipt.flow.push(Command::TapOn(tap(aim.selector)).to_string());
         Ok(Some(found))
     }
 
     async fn fill(&mut self, target: &Target, text: &str) -> Result<(), LiveError> {
         let (aim, secrets) = (self.aim(target).await?, self.live.session.options.secrets.clone());
-        let page = self.live.page().await?;
+        let mut page = self.live.view().await?;
         let found = page.find(&aim.query(), Need::Usable, self.wait).await?;
         if found.tag == "select" {
             return self.select(target, &[text.into()]).await;

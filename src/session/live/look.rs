@@ -57,7 +57,7 @@ impl Live {
         number: usize,
         style: RefStyle,
     ) -> Result<String, LiveError> {
-        if let Some(dialog) = self.page().await?.dialog() {
+        if let Some(dialog) = self.view().await?.dialog() {
             return Ok(format!("page unsettled: {}", LiveError::Dialog(dialog)));
         }
         let (snapshot, heading) = self.capture(scope).await?;
@@ -69,22 +69,32 @@ impl Live {
         Ok(format!("{heading}\n{}", if body.is_empty() { "(nothing is shown)" } else { &body }))
     }
 
+    /// A device's screen with the platform's own classes, and the centre of each element.
+    pub async fn source(&mut self, number: usize) -> Result<String, LiveError> {
+        let (snapshot, heading) = self.capture(None).await?;
+        self.seen = Some(snapshot);
+        let lines = self.session.screen.device().await?.source().await?.lines(RefStyle::Named);
+        let body = page_of(&self.session.options.secrets.redact(&lines.join("\n")), number, "use `resolve`")?;
+        Ok(format!("{heading}\n{body}"))
+    }
+
     /// The snapshot of the settled page, and its header.
     async fn capture(&mut self, scope: Option<&Target>) -> Result<(Snapshot, String), LiveError> {
         loop {
-            let pending = self.page().await?.settle(Settle::Receipt, SETTLE_LIMIT).await?;
+            let pending = self.view().await?.settle(Settle::Receipt, SETTLE_LIMIT).await?;
             let scope = match scope {
                 Some(Target::Ref(reference)) => Some(self.locate(*reference).await?),
-                Some(target) => Some(self.page().await?.find(&target.query(), Need::One, Duration::ZERO).await?),
+                Some(target) => Some(self.view().await?.find(&target.query(), Need::One, Duration::ZERO).await?),
                 None => None,
             };
-            let page = self.page().await?;
+            let mut page = self.view().await?;
             let snapshot = match page.snapshot(scope.as_ref()).await {
                 Err(PageError::Navigated) if pending.is_none() => continue,
                 snapshot => snapshot?,
             };
             let state = pending.map_or("settled".into(), |work| format!("unsettled: waiting for {work}"));
-            let tabs = if page.tabs().len() > 1 { format!("\n{}", tabs_line(page)) } else { String::new() };
+            let tabs = page.page().filter(|page| page.tabs().len() > 1).map(|page| format!("\n{}", tabs_line(page)));
+            let tabs = tabs.unwrap_or_default();
             let heading = format!("{} {state}{tabs}", snapshot.heading());
             return Ok((snapshot, heading));
         }
@@ -115,7 +125,7 @@ impl Live {
     /// What a selector matches. `written` is a selector as a flow writes it, or a whole step.
     pub async fn resolve(&mut self, written: &str) -> Result<String, LiveError> {
         let query = Query::new(&read_selector(written)?, Form::Tapstep);
-        let page = self.page().await?;
+        let mut page = self.view().await?;
         page.settle(Settle::Receipt, SETTLE_LIMIT).await?;
         let matches = page.matches(&query, MAX_MATCHES).await?;
         let verdict = match matches.count {
@@ -136,7 +146,10 @@ impl Live {
             Some(target) => Some(self.current(target).await?.query()),
             None => None,
         };
-        let page = self.page().await?;
+        let mut page = self.view().await?;
+        if mode != ReadMode::Text && page.page().is_none() {
+            return Err(LiveError::failed("a device has no markup; read its text, or take a snapshot"));
+        }
         page.settle(Settle::Receipt, SETTLE_LIMIT).await?;
         let mut contents = page.read(query.as_ref(), mode).await?;
         if let Some(query) = query.filter(|query| contents.is_empty() && query.selector.css.as_deref() != Some("body"))
@@ -186,13 +199,13 @@ impl Live {
 
     /// A PNG of the viewport, the whole page or one element.
     pub async fn screenshot(&mut self, target: Option<&Target>, whole: bool) -> Result<Vec<u8>, LiveError> {
-        let page = self.page().await?;
-        if let Some(dialog) = page.dialog() {
+        let mut view = self.view().await?;
+        if let Some(dialog) = view.dialog() {
             return Err(LiveError::Dialog(dialog));
         }
         let query = match target {
             Some(target) => Some(self.current(target).await?.query()),
-            None if whole => {
+            None if whole && let Some(page) = view.page() => {
                 page.settle(Settle::Receipt, SETTLE_LIMIT).await?;
                 return Ok(page.screenshot_whole().await?);
             }
@@ -213,7 +226,7 @@ impl Live {
             None if whole => Framing::Whole,
             None => Framing::Viewport,
         };
-        self.page().await?;
+        self.view().await?;
         let picture = self.session.screen.veiled_picture(veil, framing).await?;
         picture.map_err(|why| LiveError::failed(format!("masking is on, and {why}; take a snapshot instead")))
     }

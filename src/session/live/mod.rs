@@ -15,7 +15,7 @@ use std::time::Duration;
 
 pub use action::{Action, TabMove, is_check};
 pub use checks::Check;
-pub use doing::with_scheme;
+pub use doing::{tap, with_scheme};
 pub use error::LiveError;
 pub use look::{Detail, each_string, page_of};
 pub use receipt::{Manner, Receipt};
@@ -24,9 +24,11 @@ pub use sessions::{Limits, Sessions, Turn};
 pub use target::{Target, read_selector, selector_of};
 
 use super::event::{Event, FlowResult};
+use super::screen::View;
 use super::state::State;
 use super::{Call, Options, Session};
 use crate::config::{EngineKind, Variables};
+use crate::device::Driver;
 use crate::flow::Flow;
 use crate::page::{Page, Snapshot, Watch};
 use crate::secrets::Secrets;
@@ -74,13 +76,30 @@ impl Live {
         Ok(self.session.screen.page().await?)
     }
 
+    /// The page, as [`Self::page`] gives it, or the device.
+    pub async fn view(&mut self) -> Result<View<'_>, LiveError> {
+        if self.driver().is_phone() { Ok(self.session.screen.view().await?) } else { self.page().await.map(View::Page) }
+    }
+
+    pub fn driver(&self) -> Driver {
+        self.session.screen.driver()
+    }
+
+    /// Whether a browser or a device has been opened.
+    pub fn has_screen(&self) -> bool {
+        self.engine().is_some() || (self.driver().is_phone() && self.session.screen.used().is_some())
+    }
+
     /// Whether a page of some site is open, to which a path could be relative.
     pub async fn has_site(&mut self) -> bool {
         self.engine().is_some() && self.address().await.is_ok_and(|url| url.starts_with("http"))
     }
 
-    /// Of the current tab.
+    /// Of the current tab. On a phone, the package that is in front.
     pub async fn address(&mut self) -> Result<String, LiveError> {
+        if let View::Device(device) = self.view().await? {
+            return Ok(Box::pin(device.app()).await?);
+        }
         Ok(self.page().await?.tabs().into_iter().find_map(|(url, current)| current.then_some(url)).unwrap_or_default())
     }
 

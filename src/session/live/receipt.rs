@@ -93,8 +93,8 @@ impl Live {
         let is_watched = uses_screen && !step.is_some_and(|step| is_check(step));
         let mut mark = 0;
         if uses_screen {
-            let page = self.page().await?;
-            mark = page.mark();
+            let mut page = self.view().await?;
+            mark = page.page().map_or(0, |page| page.mark());
             match (page.dialog(), action) {
                 // A flow's step can answer a dialog, and dismisses one that it is not meant for.
                 (Some(_), Action::Step(..) | Action::Answer { .. }) => {}
@@ -123,14 +123,14 @@ impl Live {
         if is_watched {
             self.add_changes(&mut receipt.events, acted_on.map(|found| found.reference)).await?;
         }
-        if uses_screen {
+        if uses_screen && !self.driver().is_phone() {
             self.add_outside_events(&mut receipt.events, mark, matches!(action, Action::Tab(_))).await?;
         }
         Ok(receipt)
     }
 
     async fn add_changes(&mut self, events: &mut Vec<String>, acted: Option<u64>) -> Result<(), LiveError> {
-        let page = self.session.screen.page().await?;
+        let mut page = self.session.screen.view().await?;
         loop {
             let settling = page.settle(Settle::Receipt, SETTLE_LIMIT).await;
             let reading = match settling {

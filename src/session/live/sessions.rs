@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Live, LiveError};
 use crate::config::EngineKind;
+use crate::device::Driver;
 use crate::session::Options;
 
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +40,7 @@ struct Slot {
     live: Arc<tokio::sync::Mutex<Live>>,
     /// The bytes that it is reckoned to take.
     weight: u64,
+    driver: Driver,
     used: Mutex<Use>,
 }
 
@@ -72,20 +74,28 @@ impl Sessions {
     /// Gives the new session's id. Its browser starts with the first call that needs one.
     pub fn open(&self, options: Options, engine: EngineKind) -> Result<String, LiveError> {
         let mut table = self.table.lock().unwrap();
-        let (count, taken) = (table.open.len(), table.open.values().map(|slot| slot.weight).sum::<u64>());
+        let (count, taken) = (table.browsers().count(), table.open.values().map(|slot| slot.weight).sum::<u64>());
         if self.limits.sessions.map_or(count > 0 && taken + weight(engine) > self.limits.memory, |most| count >= most) {
             return Err(LiveError::Full(count));
         }
         table.opened += 1;
         let id = format!("s{}", table.opened);
-        let used = Mutex::new(Use { at: Instant::now(), call: None, is_closed: false });
-        let live = Arc::new(Live::new(options).into());
-        table.open.insert(id.clone(), Arc::new(Slot { live, weight: weight(engine), used }));
+        table.open.insert(id.clone(), Slot::new(options, weight(engine)));
         Ok(id)
     }
 
+    /// A device or an app has one session, which takes no room among the browsers.
+    pub fn open_device(&self, id: &str, options: Options) {
+        self.table.lock().unwrap().open.entry(id.into()).or_insert_with(|| Slot::new(options, 0));
+    }
+
+    pub fn has(&self, id: &str) -> bool {
+        self.table.lock().unwrap().open.contains_key(id)
+    }
+
+    /// Of the browsers.
     pub fn ids(&self) -> Vec<String> {
-        self.table.lock().unwrap().open.keys().cloned().collect()
+        self.table.lock().unwrap().browsers().cloned().collect()
     }
 
     /// `id`, or else the only session.
@@ -101,9 +111,11 @@ impl Sessions {
         }
     }
 
-    pub fn last_used(&self) -> Option<String> {
+    /// Of the sessions whose driver `suits`.
+    pub fn last_used(&self, suits: impl Fn(Driver) -> bool) -> Option<(String, Driver)> {
         let table = self.table.lock().unwrap();
-        table.open.iter().max_by_key(|(_, slot)| slot.used.lock().unwrap().at).map(|(id, _)| id.clone())
+        let suitable = table.open.iter().filter(|(_, slot)| suits(slot.driver));
+        suitable.max_by_key(|(_, slot)| slot.used.lock().unwrap().at).map(|(id, slot)| (id.clone(), slot.driver))
     }
 
     /// Waits for the session's earlier calls. Closing the session cancels `call`.
@@ -154,7 +166,19 @@ impl Sessions {
     }
 }
 
+impl Table {
+    fn browsers(&self) -> impl Iterator<Item = &String> {
+        self.open.iter().filter(|(_, slot)| slot.driver == Driver::Web).map(|(id, _)| id)
+    }
+}
+
 impl Slot {
+    fn new(options: Options, weight: u64) -> Arc<Self> {
+        let used = Mutex::new(Use { at: Instant::now(), call: None, is_closed: false });
+        let driver = options.device.default_driver();
+        Arc::new(Self { live: Arc::new(Live::new(options).into()), weight, driver, used })
+    }
+
     async fn close(&self) {
         {
             let mut used = self.used.lock().unwrap();

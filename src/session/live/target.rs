@@ -87,10 +87,10 @@ pub fn read_selector(written: &str) -> Result<Selector, LiveError> {
 impl Live {
     /// The element of a ref, or the one match on the settled page.
     pub async fn only_match(&mut self, target: &Target) -> Result<Found, LiveError> {
-        self.page().await?.settle(Settle::Receipt, SETTLE_LIMIT).await?;
+        self.view().await?.settle(Settle::Receipt, SETTLE_LIMIT).await?;
         match target {
             Target::Ref(reference) => self.locate(*reference).await,
-            Target::Selector(_) => Ok(self.page().await?.find(&target.query(), Need::One, Duration::ZERO).await?),
+            Target::Selector(_) => Ok(self.view().await?.find(&target.query(), Need::One, Duration::ZERO).await?),
         }
     }
 
@@ -100,7 +100,7 @@ impl Live {
             return Ok(found);
         }
         if self.seen.is_some() {
-            let now = self.page().await?.snapshot(None).await?;
+            let now = self.view().await?.snapshot(None).await?;
             if let Some(successor) = self.seen.as_ref().and_then(|seen| seen.successor(reference, &now)) {
                 return self.look_up(successor).await?.ok_or(LiveError::StaleRef(reference));
             }
@@ -110,7 +110,7 @@ impl Live {
 
     async fn look_up(&mut self, reference: u64) -> Result<Option<Found>, LiveError> {
         let query = Target::Ref(reference).query_all();
-        match self.page().await?.find(&query, Need::One, Duration::ZERO).await {
+        match self.view().await?.find(&query, Need::One, Duration::ZERO).await {
             Err(PageError::Missed(miss)) if miss.shortfall == Shortfall::None => Ok(None),
             found => Ok(Some(found?)),
         }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use url::Url;
 
 use super::{Outcome, Screen};
+use crate::device::Driver;
 use crate::flow::{LaunchApp, PermissionState, Permissions, Position, SetClock, Travel};
 use crate::page::Clock;
 use crate::session::{Call, StepError};
@@ -21,18 +22,15 @@ const EARTH_RADIUS_METRES: f64 = 6_371_000.0;
 
 impl Screen {
     pub(super) async fn launch(&mut self, launch: &LaunchApp, call: &Call) -> Outcome {
+        if self.driver() != Driver::Web {
+            return Box::pin(self.relaunch(launch, call)).await;
+        }
         let url = address(launch.url.as_deref().unwrap_or_default(), call)?;
         if launch.clear_state {
             self.page().await?.clear_state(Some(&url)).await?;
         }
-        self.permit(&launch.permissions).await?;
-        let globals = launch
-            .arguments
-            .iter()
-            .map(|(name, value)| (name.clone(), serde_json::from_str(&value.to_json()).unwrap_or_default()))
-            .collect();
+        self.prepare_launch(launch).await?;
         let page = self.page().await?;
-        page.configure(|settings| settings.globals = globals).await?;
         let open = || {
             page.tabs()
                 .into_iter()
@@ -52,12 +50,26 @@ impl Screen {
         })
     }
 
+    /// Sets what the app finds as it starts.
+    pub(super) async fn prepare_launch(&mut self, launch: &LaunchApp) -> Outcome {
+        self.permit(&launch.permissions).await?;
+        let globals = launch
+            .arguments
+            .iter()
+            .map(|(name, value)| (name.clone(), serde_json::from_str(&value.to_json()).unwrap_or_default()))
+            .collect();
+        Ok(self.page().await?.configure(|settings| settings.globals = globals).await?)
+    }
+
     pub(super) async fn open_link(&mut self, link: &str, call: &Call) -> Outcome {
         let url = self.address_of(link, call).await?;
         Ok(self.page().await?.goto(&url).await?)
     }
 
     pub(super) async fn clear_state(&mut self, app: Option<&str>, call: &Call) -> Outcome {
+        if self.driver() != Driver::Web {
+            return Ok(self.page().await?.clear_window().await?);
+        }
         let url = app.or(call.app_url.as_deref()).map(|app| address(app, call)).transpose()?;
         Ok(self.page().await?.clear_state(url.as_ref()).await?)
     }
@@ -86,7 +98,11 @@ impl Screen {
         Ok(self.page().await?.configure(|settings| settings.clock = clock).await?)
     }
 
-    pub(super) async fn locate(&mut self, Position { latitude, longitude }: Position) -> Outcome {
+    pub(super) async fn locate(&mut self, position: Position) -> Outcome {
+        if self.driver().is_phone() {
+            return Ok(Box::pin(self.device().await?.act().locate(position)).await?);
+        }
+        let Position { latitude, longitude } = position;
         Ok(self.page().await?.configure(|settings| settings.location = Some((latitude, longitude))).await?)
     }
 
@@ -123,18 +139,21 @@ pub(super) fn address(text: &str, call: &Call) -> Result<Url, StepError> {
     if let Some(base) = call.app_url.as_deref().filter(|base| text.starts_with('/') && *base != text) {
         return join(address(base, &Call::default())?.as_str(), text);
     }
-    // In `localhost:8080` the part before the colon is a host.
-    let has_scheme = text.split_once(':').is_some_and(|(scheme, rest)| {
-        scheme.chars().all(|letter| letter.is_ascii_alphabetic() || "+-".contains(letter))
-            && !rest.starts_with(|digit: char| digit.is_ascii_digit())
-    });
-    let whole = if has_scheme || text.starts_with('/') { text.into() } else { format!("https://{text}") };
+    let whole = if has_scheme(text) || text.starts_with('/') { text.into() } else { format!("https://{text}") };
     Url::parse(&whole).map_err(|error| StepError::failed(format!("`{text}` is not a web address: {error}")))
 }
 
 /// People write addresses as the address bar shows them.
 pub(super) fn spellings(url: &str) -> [Cow<'_, str>; 2] {
     [url.into(), percent_encoding::percent_decode_str(url).decode_utf8_lossy()]
+}
+
+/// In `localhost:8080` the part before the colon is a host.
+pub(super) fn has_scheme(text: &str) -> bool {
+    text.split_once(':').is_some_and(|(scheme, rest)| {
+        let is_name = scheme.chars().all(|letter| letter.is_ascii_alphanumeric() || "+-.".contains(letter));
+        is_name && (matches!(scheme, "tel" | "sms" | "geo") || !rest.starts_with(|digit: char| digit.is_ascii_digit()))
+    })
 }
 
 fn join(base: &str, path: &str) -> Result<Url, StepError> {

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use image::{Rgb, RgbImage};
 
-use super::Screen;
 use super::images::{crop, decode, encode};
+use super::{Screen, View};
 use crate::ai::{AiError, Veil};
 use crate::config::EngineKind;
-use crate::page::{Ink, Page, PageError, Query, Rect, RefStyle, Settle};
+use crate::page::{Ink, PageError, Query, Rect, RefStyle, Settle};
 use crate::session::StepError;
 
 /// About 30,000 tokens.
@@ -34,7 +34,7 @@ impl Screen {
     /// The snapshot of the settled page, and whether it was cut short.
     pub async fn describe(&mut self) -> Result<(String, bool), StepError> {
         let secrets = self.options.secrets.clone();
-        let page = self.page().await?;
+        let mut page = self.view().await?;
         if let Some(dialog) = page.dialog() {
             return Ok((format!("{dialog} is open over the page"), false));
         }
@@ -57,8 +57,8 @@ impl Screen {
 
     /// A screenshot without what `veil` hides. Masking also covers pictures and foreign frames, which it cannot read.
     pub async fn veiled_picture(&mut self, veil: &Veil, framing: Framing) -> Result<Picture, StepError> {
-        let page = self.page().await?;
-        if page.engine() == EngineKind::Light {
+        let mut page = self.view().await?;
+        if page.page().is_some_and(|page| page.engine() == EngineKind::Light) {
             return Ok(Err("the light engine does not know where text lies, so nothing can be blacked out"));
         }
         if page.dialog().is_some() {
@@ -67,12 +67,14 @@ impl Screen {
         page.settle(Settle::Receipt, SETTLE_PATIENCE).await?;
         let (mut spread, mut cropping) = (None, None);
         match framing {
-            Framing::Viewport => {}
-            Framing::Whole => spread = page.spread().await?,
-            Framing::Element(query, wait) => cropping = Some(super::images::frame(page, &query, wait).await?),
+            Framing::Whole if let Some(page) = page.page() => spread = page.spread().await?,
+            Framing::Viewport | Framing::Whole => {}
+            Framing::Element(query, wait) => cropping = Some(page.frame(&query, wait).await?),
         }
-        let still = still_picture(page).await;
-        page.unspread(spread).await?;
+        let still = still_picture(&mut page).await;
+        if let Some(page) = page.page() {
+            page.unspread(spread).await?;
+        }
         let Some((png, Ink { pieces, unreadable })) = still? else {
             return Ok(Err("the page's text keeps moving, so it cannot be blacked out"));
         };
@@ -96,7 +98,7 @@ impl Screen {
 }
 
 /// A screenshot and the ink in it, known by being the same before and after.
-async fn still_picture(page: &mut Page) -> Result<Option<(Vec<u8>, Ink)>, PageError> {
+async fn still_picture(page: &mut View<'_>) -> Result<Option<(Vec<u8>, Ink)>, PageError> {
     let mut before = page.ink().await?;
     for _ in 0..ATTEMPTS {
         let (png, after) = (page.screenshot().await?, page.ink().await?);

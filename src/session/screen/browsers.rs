@@ -6,6 +6,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use super::{Screen, TAPSTEP_WAIT};
+use crate::device::Driver;
 use crate::engine::Profile;
 use crate::guard::{Policy, Route};
 use crate::page::{Cookie, Page, PageError, Settle, StateError, StorageState};
@@ -41,6 +42,9 @@ impl Screen {
     }
 
     async fn open(&mut self) -> Result<Page, PageError> {
+        if self.driver() != Driver::Web {
+            return self.open_window(self.options.timeout.unwrap_or(TAPSTEP_WAIT)).await;
+        }
         let Options { browsers, engine, viewport, timeout, .. } = &self.options;
         let Person { profile, state, .. } = &mut self.person;
         let mut page =

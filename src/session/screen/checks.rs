@@ -13,7 +13,7 @@ use crate::session::{Call, StepError};
 impl Screen {
     pub(super) async fn expect(&mut self, target: &Selector, visible: bool, call: &Call) -> Outcome {
         let (query, wait) = (self.query(target, call), self.wait(call));
-        Ok(self.page().await?.expect(&query, visible, wait).await?)
+        Ok(self.view().await?.expect(&query, visible, wait).await?)
     }
 
     pub(super) async fn assert_url(

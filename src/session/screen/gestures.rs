@@ -4,21 +4,24 @@ use std::time::{Duration, Instant};
 
 use super::{Outcome, Screen};
 use crate::flow::{self, Direction, Form, ScrollUntilVisible, Selector, Swipe};
-use crate::page::{Need, Page, PageError, Point, Query, Settle, Shortfall, Tap};
+use crate::page::{Need, PageError, Point, Query, Settle, Shortfall, Tap};
 use crate::session::{Call, StepError};
 
 impl Screen {
     pub(super) async fn tap(&mut self, tap: &flow::Tap, kind: Tap, call: &Call) -> Outcome {
         let (query, wait) = (self.query(&tap.target, call), self.wait(call));
         let point = tap.target.screen_point().filter(|_| query.reference.is_none());
-        let page = self.page().await?;
+        let mut page = self.view().await?;
         let mut found = None;
         let mut retries = u32::from(tap.retry_tap_if_no_change);
         let mut left = tap.repeat;
         while left > 0 {
             let before = if retries > 0 { Some(page.fingerprint().await?) } else { None };
             match point {
-                Some(point) => page.tap_at(on_screen(point, page), kind, wait).await?,
+                Some(point) => {
+                    let size = page.size().await?;
+                    page.tap_at(Point::on(size, point), kind, wait).await?
+                }
                 None => found = Some(page.tap(&query, kind, wait).await?),
             }
             if let Some(limit) = tap.settle_timeout.or(before.as_ref().map(|_| wait)) {
@@ -41,7 +44,7 @@ impl Screen {
         let (query, wait) = (self.query(target, call), self.wait(call));
         let page = self.page().await?;
         match target.screen_point().filter(|_| query.reference.is_none()) {
-            Some(point) => page.hover_at(on_screen(point, page), wait).await?,
+            Some(point) => page.hover_at(Point::on(page.viewport(), point), wait).await?,
             None => self.acted_on = Some(page.hover(&query, wait).await?),
         }
         Ok(())
@@ -58,12 +61,14 @@ impl Screen {
     pub(super) async fn swipe(&mut self, swipe: &Swipe, call: &Call) -> Outcome {
         let wait = self.wait(call);
         let from = swipe.from.as_ref().filter(|from| from.screen_point().is_none()).map(|from| self.query(from, call));
-        let page = self.page().await?;
         match (swipe.direction, swipe.start.zip(swipe.end)) {
             (_, Some((start, end))) => {
-                page.drag_between(on_screen(start, page), on_screen(end, page), swipe.duration, wait).await?
+                let mut view = self.view().await?;
+                let size = view.size().await?;
+                view.drag_between(Point::on(size, start), Point::on(size, end), swipe.duration, wait).await?
             }
             (Some(direction), None) => {
+                let page = self.page().await?;
                 let over = match from {
                     Some(query) => Some(page.find(&query, Need::One, wait).await?),
                     None => None,
@@ -109,14 +114,6 @@ impl Screen {
             }
         }
     }
-}
-
-fn on_screen(flow::Point { x, y, percent }: flow::Point, page: &Page) -> Point {
-    let viewport = page.viewport();
-    let along = |value: f64, side: u32| {
-        if percent { (value * f64::from(side) / 100.0).min(f64::from(side - 1)) } else { value }
-    };
-    Point { x: along(x, viewport.width), y: along(y, viewport.height) }
 }
 
 fn half_a_view(direction: Direction, sign: f64) -> Point {

@@ -7,7 +7,7 @@ use image::{ImageFormat, Rgb, RgbImage};
 
 use super::{Outcome, Screen, output};
 use crate::flow::{AssertScreenshot, Selector, TakeScreenshot};
-use crate::page::{Page, PageError, Query, Rect, Settle};
+use crate::page::{Query, Rect, Settle};
 use crate::session::event::{ImageDiff, Problem};
 use crate::session::{Call, StepError};
 
@@ -18,10 +18,10 @@ const SETTLE_PATIENCE: Duration = Duration::from_secs(2);
 impl Screen {
     /// A PNG of the settled viewport, or of one element.
     pub async fn picture(&mut self, crop_on: Option<&Query>, wait: Duration) -> Result<Vec<u8>, StepError> {
-        let page = self.page().await?;
+        let mut page = self.view().await?;
         page.settle(Settle::Receipt, SETTLE_PATIENCE).await?;
         let Some(query) = crop_on else { return Ok(page.screenshot().await?) };
-        let rect = frame(page, query, wait).await?;
+        let rect = page.frame(query, wait).await?;
         encode(&crop(&decode(&page.screenshot().await?)?, rect))
     }
 
@@ -67,7 +67,7 @@ impl Screen {
                 output::write(&actual_path, &png)?;
                 break (actual.dimensions(), alike, diff);
             }
-            self.page().await?.await_change().await?;
+            self.view().await?.await_change().await?;
         };
         output::write(&diff_path, &encode(&diff)?)?;
         call.files.push(diff_path.clone());
@@ -89,12 +89,6 @@ impl Screen {
         })
         .into())
     }
-}
-
-/// Scrolls the element into view, and gives its place after that.
-pub(super) async fn frame(page: &mut Page, query: &Query, wait: Duration) -> Result<Rect, PageError> {
-    page.reveal(query, false, wait).await?;
-    Ok(page.reveal(query, false, wait).await?.rect)
 }
 
 pub(super) fn crop(whole: &RgbImage, Rect { x, y, width, height }: Rect) -> RgbImage {

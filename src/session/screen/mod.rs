@@ -4,6 +4,7 @@ mod apps;
 mod blackout;
 mod browsers;
 mod checks;
+mod devices;
 mod dialogs;
 mod downloads;
 mod gestures;
@@ -12,6 +13,7 @@ mod locators;
 pub(super) mod output;
 mod recording;
 mod tabs;
+mod view;
 
 use std::time::{Duration, Instant};
 
@@ -26,8 +28,10 @@ use crate::guard::Routes;
 use crate::page::{Choice, Clock, Found, Happening, Miss, Page, PageError, Query, Settle, Shortfall, Tap};
 pub use blackout::{Framing, Picture};
 use browsers::Person;
+use devices::Driven;
 use downloads::Kept;
 use recording::Recording;
+pub use view::View;
 
 const TAPSTEP_WAIT: Duration = Duration::from_secs(10);
 const MAESTRO_WAIT: Duration = Duration::from_secs(17);
@@ -35,9 +39,10 @@ const MAESTRO_WAIT: Duration = Duration::from_secs(17);
 const MAESTRO_SHORT_WAIT: Duration = Duration::from_secs(7);
 const LONG_PRESS: Duration = Duration::from_secs(3);
 
-/// Opens its browser at the first step that needs one.
+/// Opens its browser or device at the first step that needs one.
 pub struct Screen {
     options: Options,
+    driven: Driven,
     /// Of the current browser.
     page: Option<Page>,
     person: Person,
@@ -75,6 +80,7 @@ impl Screen {
     pub fn new(options: &Options) -> Self {
         Self {
             options: options.clone(),
+            driven: Driven::new(options.device.default_driver()),
             page: None,
             person: Person::new(browsers::FIRST, &options.case.profile, options.case.start.as_deref()),
             waiting: Vec::new(),
@@ -135,7 +141,7 @@ impl Screen {
             Form::Maestro => settling.min(MAESTRO_SHORT_WAIT).saturating_sub(self.last_action.elapsed()),
         };
         let looking = async {
-            let page = self.page().await?;
+            let mut page = self.view().await?;
             if let Some(dialog) = page.dialog() {
                 return Ok(dialogs::shows(&dialog, &query) == visible);
             }
@@ -150,6 +156,9 @@ impl Screen {
 
     /// Adds the screenshot, snapshot, console and requests, if a page is open.
     pub async fn explain(&mut self, problem: &mut Problem) {
+        if self.driver().is_phone() && !self.terse {
+            return Box::pin(self.explain_device(problem)).await;
+        }
         let Some(page) = self.page.as_mut().filter(|_| !self.terse) else { return };
         let latest = |lines: Vec<String>| lines[lines.len().saturating_sub(50)..].to_vec();
         problem.console = latest(page.console().iter().map(ToString::to_string).collect());
@@ -187,6 +196,7 @@ impl Screen {
         for page in self.page.take().into_iter().chain(others).collect::<Vec<_>>() {
             page.close().await;
         }
+        self.driven.close().await;
     }
 
     /// The hosts that `allowedHosts` has blocked since the last call.
@@ -223,6 +233,9 @@ impl Screen {
     }
 
     async fn perform(&mut self, command: &Command, call: &mut Call) -> Outcome {
+        if self.driver().is_phone() && Box::pin(self.perform_on_phone(command, call)).await? {
+            return Ok(());
+        }
         let wait = self.wait(call);
         match command {
             Command::LaunchApp(launch) => self.launch(launch, call).await?,
@@ -247,7 +260,7 @@ impl Screen {
             Command::Hover(target) => self.hover(target, call).await?,
             Command::Check(target) | Command::Uncheck(target) => {
                 let (query, checked) = (self.query(target, call), matches!(command, Command::Check(_)));
-                self.acted_on = Some(self.page().await?.set_checked(&query, checked, wait).await?);
+                self.acted_on = Some(self.view().await?.set_checked(&query, checked, wait).await?);
             }
             Command::SelectOption(select) => {
                 let label = select.option.clone().map(Choice::Label);
@@ -261,10 +274,10 @@ impl Screen {
                 self.acted_on = Some(self.page().await?.upload(&query, &upload.files, wait).await?);
             }
             Command::InputText(input) => self.type_text(&input.text, wait).await?,
-            Command::EraseText(erase) => self.page().await?.erase(erase.characters, wait).await?,
+            Command::EraseText(erase) => self.view().await?.erase(erase.characters, wait).await?,
             Command::CopyText(copy) => {
                 let query = self.query(&copy.target, call);
-                let (found, text) = self.page().await?.text_of(&query, wait).await?;
+                let (found, text) = self.view().await?.text_of(&query, wait).await?;
                 (self.acted_on, call.copied) = (Some(found), Some(text));
             }
             Command::Scroll(scroll) => self.scroll(scroll.direction, call).await?,
@@ -280,7 +293,7 @@ impl Screen {
                 }
             }
             Command::WaitForAnimationToEnd(until) => {
-                if !self.page().await?.await_stillness(until.timeout).await? {
+                if !self.view().await?.await_stillness(until.timeout).await? {
                     call.log.push("the screen was still moving when the wait ended".into());
                 }
             }
@@ -319,7 +332,7 @@ impl Screen {
 
     /// Whatever goes into a password field is a secret from then on.
     async fn type_text(&mut self, text: &str, wait: Duration) -> Outcome {
-        if self.page().await?.type_text(text, wait).await?.password {
+        if self.view().await?.type_text(text, wait).await?.password {
             self.options.secrets.add(text);
         }
         Ok(())
@@ -405,7 +418,7 @@ impl From<PageError> for StepError {
             }
             PageError::Failed(_) | PageError::Dialog(_) | PageError::Navigated => Self::failed(message),
             PageError::Undecided { .. } => Self::undecided(message),
-            PageError::Engine(_) | PageError::Script(_) => Self::error(message),
+            PageError::Engine(_) | PageError::Device(_) | PageError::Script(_) => Self::error(message),
         }
     }
 }

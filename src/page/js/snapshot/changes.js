@@ -4,28 +4,20 @@ const DIALOGS = 'dialog[open], [role=dialog], [role=alertdialog]';
 const NOTICES =
   '[role=alert], [role=status], [aria-live=polite], [aria-live=assertive], [class*=toast], [class*=Toast], [class*=snackbar], [class*=Snackbar], [class*=error], [class*=Error], [id*=error], [class*=invalid-feedback], [class*=alert-]';
 const STATEFUL = 'input, textarea, select, [contenteditable], [aria-checked], [aria-pressed], [aria-expanded], summary';
-/** More events of one kind than this are only counted. */
-const MAX_ALIKE = 4;
-
-/** @param {Element} element */
-function fieldState(element) {
-  const states = statesOf(element);
-  const value = fieldValue(element, roleOf(element));
-  return [...(value || !states.length ? [`=${quote(value, 200)}`] : []), ...states].join(' ');
-}
 
 function observe() {
   const { roots } = searchRoots();
   const notices = deepest(queryAll(NOTICES, roots).filter((element) => element.textContent?.trim() && !element.querySelector('input, select') && isShown(element)));
+  const focused = focusedElement();
   const dialogs = queryAll(DIALOGS, roots).filter(isShown);
   return {
     roots,
     url: location.href,
     scroll: [scrollX, scrollY].map(Math.round).join(),
-    focused: focusedElement(),
+    focused: is(focused, 'body', 'html', 'iframe') ? null : focused,
     dialogs: new Map(dialogs.map((dialog) => [dialog, containerName(dialog, 'dialog') || readableText(dialog, { limit: 100 })])),
     notices: new Map(notices.map((notice) => [notice, readableText(notice, { limit: 300 })])),
-    fields: new Map(queryAll(STATEFUL, roots).map((field) => [field, fieldState(field)])),
+    fields: new Map(queryAll(STATEFUL, roots).map((field) => [field, stateText(fieldValue(field, roleOf(field)), statesOf(field))])),
   };
 }
 
@@ -82,27 +74,8 @@ commands.changes = (/** @type {{ acted?: number }} */ { acted }) => {
   const { before, records = [], refused = [] } = watching ?? {};
   watching = undefined;
   const after = observe();
-  const named = (/** @type {Element} */ element) => `e${refOf(element)}${refOf(element) === acted ? '' : ` ${describe(element)}`}`;
-  /** @type {string[]} */
-  const events = [];
-  /** @template T @param {T[]} found @param {(one: T) => string} tell */
-  const report = (found, tell) => {
-    events.push(...found.slice(0, MAX_ALIKE).map(tell));
-    if (found.length > MAX_ALIKE) events.push(`\u2026 and ${found.length - MAX_ALIKE} more`);
-  };
-
-  const opened = [...after.dialogs].filter(([dialog]) => !before?.dialogs.has(dialog));
-  report(opened, ([dialog, name]) => `dialog opened e${refOf(dialog)} ${quote(name)}`);
-  report([...(before?.dialogs ?? [])].filter(([dialog]) => !after.dialogs.has(dialog)), ([, name]) => `dialog closed ${quote(name)}`);
-  const notices = [...after.notices].filter(([notice, text]) => text && before?.notices.get(notice) !== text);
-  report(notices, ([notice, text]) => `${noticeKind(notice, text)} ${quote(text, 200)}`);
-  report(refused, (field) => `error ${named(field)}: ${quote(field.validationMessage || 'its value is not valid')}`);
-  const { focused } = after;
-  const moved = focused && focused !== before?.focused && !is(focused, 'body', 'html', 'iframe');
-  if (moved && (refOf(focused) !== acted || isEditable(focused))) events.push(`focus ${named(focused)}`);
-  const edited = [...after.fields].filter(([field, state]) => (before?.fields.get(field) ?? state) !== state);
-  report(edited, ([field, state]) => `value ${named(field)} ${state}`);
-  report(newTexts(records, [...opened, ...notices, ...edited].map(([element]) => element)), (text) => `text ${quote(text, 120)}`);
+  const refusals = refused.map((field) => /** @type {const} */ ([field, field.validationMessage || 'its value is not valid']));
+  const events = eventsBetween(before, after, { acted, refusals, noticeKind, newTexts: (told) => newTexts(records, told) });
   if (before && before.scroll !== after.scroll && before.url === after.url) events.push(`scrolled to ${after.scroll}`);
   if (!events.length && records.length) events.push('changed');
   return { document: documentToken, url: after.url, title: document.title, moved: before?.url !== after.url, events };

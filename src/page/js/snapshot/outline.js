@@ -1,18 +1,5 @@
 // The page as a tree of what it says, what can be worked and what holds them.
 
-/**
- * Mirrors `snapshot::Element`. One with `children` is a container.
- * @typedef {object} Part
- * @property {string} role
- * @property {number} [ref]
- * @property {string} [name]
- * @property {string} [handle]
- * @property {string} [value]
- * @property {string[]} [states]
- * @property {string[]} [options]
- * @property {(Part | string)[]} [children]
- */
-
 /** What an element takes from those around it. @typedef {{ pointer: boolean, barred: boolean, muted: boolean, depth: number }} Inherited */
 
 const WORKED_ROLES =

@@ -110,11 +110,6 @@ commands.findAll = (/** @type {{ query: Query }} */ { query }) => {
   }));
 };
 
-commands.matches = (/** @type {{ query: Query, limit: number }} */ { query, limit }) => {
-  const found = contenders(resolve(query), query);
-  return { count: found.length, lines: found.slice(0, limit).map((element) => `e${refOf(element)} ${describe(element)}`) };
-};
-
 commands.facts = (/** @type {ByRef & { attribute?: string }} */ { ref, attribute }) => {
   const element = liveElement(ref);
   const field = is(element, 'label') ? (element.control ?? element) : element;
