@@ -347,7 +347,7 @@ fn steps_that_need_a_device_or_a_model_never_pass() {
             .says(&format!("{name} needs a device; this flow runs on the web"));
     }
     test(maestro("", "- setPermissions: { permissions: { sms: allow } }")).fails_at(1).says("`sms` needs a device");
-    test("appId: com.example.app\n---\n- launchApp".into()).exits(2).says("needs a device");
+    test("appId: com.example.app\n---\n- launchApp".into()).exits(2).says("no Android device is attached");
     for step in ["assertWithAI: fine", "assertNoDefectsWithAI", "extractTextWithAI: total"] {
         test(maestro("", &format!("- {step}"))).exits(2).says("AI commands");
     }

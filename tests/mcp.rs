@@ -32,7 +32,7 @@ fn stdout_holds_a_reply_to_each_request_and_nothing_else() {
 fn schemas_are_flat_and_the_list_is_short() {
     let listed = Mcp::start(&Project::new(), &[]).request("tools/list", json!({}))["result"].take();
     let tools = listed["tools"].as_array().unwrap();
-    assert_eq!(tools.len(), 25);
+    assert_eq!(tools.len(), 34);
     for tool in tools {
         let schema = tool["inputSchema"].as_object().unwrap();
         assert!(
@@ -56,7 +56,7 @@ fn only_the_chosen_groups_are_listed_or_called() {
     assert!(listed.contains(r#""name":"try""#) && !listed.contains(r#""name":"browser_open""#));
     assert_eq!(mcp.request("tools/call", json!({ "name": "browser_open" }))["error"]["code"], -32602);
     mcp.ok("cheat_sheet", json!({})).has("in:row").has("tapOn");
-    Project::new().run(&["mcp", "--driver", "android"]).exits(2).says("not built");
+    Project::new().run(&["mcp", "--driver", "palm"]).exits(2).says("is not a driver");
 }
 
 #[test]

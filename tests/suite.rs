@@ -49,9 +49,7 @@ fn one_invalid_flow_or_unset_parameter_stops_all_from_running() {
 #[test]
 fn what_is_not_built_is_refused() {
     let project = Project::new().file("a.yaml", PASSING);
-    for flag in ["--grid", "--driver=android", "--platform=iOS", "--udid=emulator-5554"] {
-        project.run(&["test", "a.yaml", flag]).exits(2).says("is not built yet");
-    }
+    project.run(&["test", "a.yaml", "--grid"]).exits(2).says("is not built yet");
     project.run(&["test", "a.yaml", "--shard", "0/2"]).exits(2).says("from 1 to N");
     project.run(&["test", "a.yaml", "-p", "Web", "--headless", "--browser", "managed"]).exits(0);
 }

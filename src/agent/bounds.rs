@@ -9,7 +9,7 @@ use crate::config::yaml::shape::Shape;
 use crate::config::yaml::template::{self, Part};
 use crate::flow::{Command, Late, Step};
 
-const ACTIONS: [&str; 18] = [
+const ACTIONS: [&str; 19] = [
     "openLink",
     "back",
     "scroll",
@@ -25,6 +25,7 @@ const ACTIONS: [&str; 18] = [
     "inputText",
     "eraseText",
     "pressKey",
+    "hideKeyboard",
     "assertVisible",
     "assertNotVisible",
     "assertUrl",
@@ -55,6 +56,10 @@ fn origin_of(address: &str) -> Option<String> {
     Some(url.origin().ascii_serialization())
 }
 
+fn place_of(address: &str) -> String {
+    origin_of(address).unwrap_or_else(|| address.split('#').next().unwrap_or_default().into())
+}
+
 impl Bounds {
     /// The app is at each web address that stands in one of `texts`.
     pub fn new<'a>(texts: impl IntoIterator<Item = &'a str>, variables: &Variables) -> Self {
@@ -71,8 +76,9 @@ impl Bounds {
         !self.origins.is_empty()
     }
 
+    /// A package, or the file that an app's window shows, stands for itself.
     pub(super) fn admit(&mut self, address: &str) {
-        self.origins.extend(origin_of(address));
+        self.origins.insert(place_of(address));
     }
 
     pub(super) fn variables_note(&self) -> String {
@@ -96,13 +102,14 @@ impl Bounds {
                 return Err(Refusal::Expression(code.into()));
             }
         }
-        let within_app = |address: &str| match origin_of(address) {
-            Some(origin) if self.origins.contains(&origin) => Ok(()),
-            origin => Err(Refusal::Origin(origin.unwrap_or(address.into()))),
+        let within_app = |address: &str| match place_of(address) {
+            place if self.origins.contains(&place) => Ok(()),
+            place => Err(Refusal::Origin(place)),
         };
         match (step.name, step.command.ready()) {
             (_, Some(Command::OpenLink(open))) => match Url::parse(here).and_then(|here| here.join(&open.link)) {
                 Ok(url) if open.link.starts_with('/') => within_app(url.as_str()),
+                _ if origin_of(&open.link).is_none() => Err(Refusal::Origin(open.link.clone())),
                 _ => within_app(&open.link),
             },
             ("openLink", _) => Err(Refusal::ComputedAddress),

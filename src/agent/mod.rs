@@ -6,6 +6,8 @@ mod tools;
 use serde::Serialize;
 
 use crate::ai::{AiError, Conversation, Model, PAGE_IS_DATA, Part, ToolCall, Usage, quote_page};
+use crate::device::Driver;
+use crate::flow::{Command, LaunchApp};
 use crate::page::RefStyle;
 use crate::session::StepError;
 use crate::session::live::{Action, Detail, Live, LiveError, Manner, Receipt};
@@ -20,6 +22,8 @@ pub struct Task {
     pub objective: String,
     /// Opened before the first step.
     pub url: Option<String>,
+    /// Launched instead, on a phone.
+    pub app: Option<String>,
     pub max_steps: usize,
     pub bounds: Bounds,
     /// What the model is told of the snapshot's notation.
@@ -95,7 +99,8 @@ pub async fn run(
     let mut conversation = Conversation::new(model, &system);
     conversation.tools = tools::listed();
     let mut agent = Agent { live, conversation, bounds: task.bounds, proof: Vec::new(), flow: Vec::new() };
-    agent.begin(&task.objective, task.url, task.max_steps).await?;
+    let launch = task.app.map(|app| Action::Step(Box::new(Command::LaunchApp(LaunchApp::of(Some(app))).into()), None));
+    agent.begin(&task.objective, launch.or(task.url.map(Action::Open)), task.max_steps).await?;
 
     let mut steps = 0;
     while steps < task.max_steps {
@@ -134,12 +139,13 @@ pub async fn run(
 }
 
 impl Agent<'_> {
-    async fn begin(&mut self, objective: &str, url: Option<String>, max_steps: usize) -> Result<(), AgentError> {
+    async fn begin(&mut self, objective: &str, start: Option<Action>, max_steps: usize) -> Result<(), AgentError> {
         let mut opening = format!("Objective: {objective}\n\nYou have {max_steps} calls, `finish` included.");
         let mut screen = "No page is open yet; start with `openLink`.".into();
-        if let Some(url) = url {
-            let receipt = self.live.act(&Action::Open(url), Manner::RECORDING).await?;
-            self.flow.extend(receipt.flow_lines());
+        if let Some(start) = &start {
+            self.flow.extend(self.live.act(start, Manner::RECORDING).await?.flow_lines());
+        }
+        if start.is_some() || self.live.driver() != Driver::Web {
             // Where the app itself sends a visitor, such as its sign-on server, is part of the app.
             self.bounds.admit(&self.live.address().await?);
             screen = quote_page(&self.live.snapshot(Detail::Full, None, 1, RefStyle::Short).await?);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::agent::{self, Bounds, Outcome, Progress, Task, Verdict};
 use crate::ai::Model;
 use crate::config::{EngineChoice, Viewport, assignment};
+use crate::device::{Choice, Driver};
 use crate::mcp::{LEGEND, Setup, Workspace};
 use crate::report::printable;
 use crate::session::live::{Live, each_string, flow_text, with_scheme};
@@ -18,6 +19,11 @@ pub struct Args {
     /// The page to start on [default: the config's webServer]
     #[arg(long, value_name = "URL")]
     url: Option<String>,
+    /// On a phone: the package to launch [default: the app that is in front]
+    #[arg(long, value_name = "PACKAGE", conflicts_with = "url")]
+    app: Option<String>,
+    #[command(flatten)]
+    device: Choice,
     /// How many calls the model may make
     #[arg(long, value_name = "N", default_value = "15")]
     max_steps: NonZeroUsize,
@@ -59,8 +65,18 @@ pub async fn run(args: Args) -> super::Outcome {
     }
     let stop = super::test::cancel_on_signal()?;
     let (config, engine, viewport) = (args.config.clone(), args.engine, args.viewport);
-    let workspace =
-        Workspace::start(Setup { config, engine, viewport, engine_variables: &["RUNNER_ENGINE"], ..Setup::default() })?;
+    let mut device = args.device.clone();
+    if args.app.is_some() && device.default_driver() == Driver::Web {
+        device.driver = Some(Driver::Android);
+    }
+    let workspace = Workspace::start(Setup {
+        config,
+        engine,
+        device,
+        viewport,
+        engine_variables: &["RUNNER_ENGINE"],
+        ..Setup::default()
+    })?;
     let outcome = stop.run_until_cancelled(pursue(&args, &workspace)).await;
     workspace.close().await;
     outcome.ok_or("interrupted")?.map_err(|error| workspace.secrets().redact(&error.to_string()).into())
@@ -73,20 +89,28 @@ async fn pursue(args: &Args, workspace: &Workspace) -> super::Outcome {
     let secrets = workspace.secrets();
     let variables = workspace.variables_for(&workspace.config, args.env_set.as_deref(), args.env.clone()).await?;
     let model = Model::read(&workspace.config.settings.ai, &variables, &workspace.options.network, secrets)?;
-    let has_server = workspace.config.settings.web_server.is_some();
+    let is_web = workspace.choice().default_driver() == Driver::Web;
+    let has_server = is_web && workspace.config.settings.web_server.is_some();
     let url = match args.url.as_deref().or(has_server.then_some("/")) {
         Some(url) => Some(with_scheme(&workspace.address(url, false).await?)),
         None => None,
     };
     let named = args.allow_origin.iter().map(url::Url::as_str).chain(url.as_deref());
     let bounds = Bounds::new(named.chain([&*args.objective]), &variables);
-    if url.is_none() && !bounds.knows_an_app() {
+    if is_web && url.is_none() && !bounds.knows_an_app() {
         return Err("the agent has no page to start on; add --url, such as --url http://localhost:3000".into());
     }
 
     let mut options = workspace.options.clone();
     options.variables = Arc::new(variables);
-    let task = Task { objective: args.objective.clone(), url, max_steps: args.max_steps.get(), bounds, legend: LEGEND };
+    let task = Task {
+        objective: args.objective.clone(),
+        url,
+        app: args.app.clone(),
+        max_steps: args.max_steps.get(),
+        bounds,
+        legend: LEGEND,
+    };
     let plain = |text: &str| printable(secrets.redact(text).lines().next().unwrap_or_default());
     let mut tell = |progress: Progress| match progress {
         Progress::Thought(text) => eprintln!("    {}", plain(text)),

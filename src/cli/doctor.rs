@@ -128,6 +128,7 @@ async fn try_engine(kind: EngineKind, url: &str, network: &Network) -> Result<St
 async fn run_flow(flow: &Flow, kind: EngineKind, network: &Network) -> Result<(), Box<dyn Error + Send + Sync>> {
     let (browsers, output) = (Browsers::new(network.clone(), None), Launch::new()?);
     let mut session = Session::new(Options {
+        device: Default::default(),
         model: Err(crate::ai::SetupError::NoEndpoint),
         browsers: browsers.clone(),
         engine: EngineChoice::Named(kind),

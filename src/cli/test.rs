@@ -7,6 +7,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use crate::config::{EngineChoice, ReportFormat, Viewport, assignment};
+use crate::device::Choice;
 use crate::flow::Tags;
 use crate::report::Shard;
 use crate::session::TraceScreens;
@@ -69,9 +70,8 @@ pub struct Args {
     /// The size of the window [default: 1280x800]
     #[arg(long, visible_alias = "screen-size", value_name = "WxH", help_heading = "Browser")]
     viewport: Option<Viewport>,
-    /// What the flows drive; only web is built
-    #[arg(short = 'p', long, visible_alias = "platform", value_name = "DRIVER", help_heading = "Browser")]
-    driver: Option<String>,
+    #[command(flatten)]
+    device: Choice,
     /// Accepted for Maestro's sake; engines never show a window
     #[arg(long, help_heading = "Browser")]
     headless: bool,
@@ -95,23 +95,17 @@ pub struct Args {
     #[arg(long, help_heading = "Output")]
     analyze: bool,
 
-    #[arg(long, alias = "udid", hide = true)]
-    device: Option<String>,
     #[arg(long, hide = true)]
     grid: bool,
 }
 
 impl Args {
     fn refuse_unbuilt(&self) -> Result<(), String> {
-        let driver = self.driver.as_deref().unwrap_or("web").to_lowercase();
-        let (flag, instead) = match driver.split(':').next() {
-            Some("android" | "ios" | "app") => (format!("--driver {driver}"), "only web flows run"),
-            _ if driver != "web" => return Err(format!("`{driver}` is not a driver; use web")),
-            _ if self.device.is_some() => ("--device".into(), "only web flows run"),
-            _ if self.grid => ("--grid".into(), "spread flows over machines with `--shard I/N`"),
-            _ => return Ok(()),
-        };
-        Err(format!("`{flag}` is not built yet; {instead}"))
+        if self.grid {
+            Err("`--grid` is not built yet; spread flows over machines with `--shard I/N`".into())
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -129,6 +123,7 @@ pub async fn run(args: Args) -> super::Outcome {
         report_path: args.output,
         output_folder: args.test_output_dir,
         engine: args.engine,
+        device: args.device,
         cdp_url: args.cdp_url.filter(|url| !url.is_empty()),
         viewport: args.viewport,
         timeout: args.timeout.map(|ms| Duration::from_millis(ms.into())),

@@ -25,14 +25,14 @@ pub struct Document<'a> {
 
 #[derive(Serialize)]
 struct OnlyFlow<'a> {
-    platform: &'static str,
+    platform: &'a str,
     steps: &'a [StepResult],
 }
 
 impl<'a> Document<'a> {
     pub fn of(report: &'a Report) -> Self {
         let only_flow = match report.flows.as_slice() {
-            [flow] => Some(OnlyFlow { platform: "web", steps: &flow.result.steps }),
+            [flow] => Some(OnlyFlow { platform: flow.result.platform(), steps: &flow.result.steps }),
             _ => None,
         };
         let (passed, summary) = (report.passed(), report.tally());

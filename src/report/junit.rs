@@ -38,6 +38,7 @@ fn case(flow: &FlowReport) -> TestCase {
     case.extra.extend(property("junitId").map(|id| ("id".into(), id.into())));
     case.extra.insert("file".into(), path.into());
 
+    case.add_properties(result.device.iter().map(|device| Property::new("device", device.id.as_str())));
     case.add_properties(result.engine.map(|engine| Property::new("engine", engine.to_string())));
     case.add_properties((!info.tags.is_empty()).then(|| Property::new("tags", one_line(&info.tags.join(", ")))));
     let blocked = (!result.blocked.is_empty()).then(|| one_line(&result.blocked.join(", ")));

@@ -62,8 +62,10 @@ pub fn mark(status: StepStatus) -> char {
 /// `3 passed, 1 failed in 1.2 s on servo`.
 pub fn summary(report: &Report) -> String {
     let mut line = format!("{} in {}", report.tally(), duration(report.duration_ms));
-    for (index, engine) in report.engines().iter().enumerate() {
-        let _ = write!(line, " {} {engine}", if index == 0 { "on" } else { "and" });
+    let devices = report.flows.iter().filter_map(|flow| Some(flow.result.device.as_ref()?.id.clone()));
+    let screens: indexmap::IndexSet<_> = report.engines().iter().map(ToString::to_string).chain(devices).collect();
+    for (index, screen) in screens.iter().enumerate() {
+        let _ = write!(line, " {} {screen}", if index == 0 { "on" } else { "and" });
     }
     if let Some(part) = &report.shard {
         let _ = write!(line, ", shard {}", part.shard);

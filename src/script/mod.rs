@@ -55,6 +55,7 @@ pub struct Value {
 pub enum Question {
     Log(String),
     CopiedText,
+    Platform,
     Response,
     Http(HttpCall),
     Totp(Totp),

@@ -104,7 +104,9 @@ function setUp(host) {
     http: makeHttp(ask),
     json: (/** @type {string} */ text) => JSON.parse(text),
     maestro: {
-      platform: "web",
+      get platform() {
+        return ask("platform");
+      },
       get copiedText() {
         return ask("copiedText");
       },

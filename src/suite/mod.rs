@@ -22,6 +22,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::ai::{Model, SetupError};
 use crate::config::{EngineChoice, EngineKind, Fence, ReportFormat, Viewport};
+use crate::device::{Choice, DeviceError, Driver};
 use crate::engine::host::{self, Found, capacity};
 use crate::engine::{Browsers, EngineError};
 use crate::flow::{Diagnostics, Tags};
@@ -52,6 +53,7 @@ pub struct Options {
     pub report_path: Option<PathBuf>,
     pub output_folder: Option<PathBuf>,
     pub engine: Option<EngineChoice>,
+    pub device: Choice,
     pub cdp_url: Option<String>,
     pub viewport: Option<Viewport>,
     pub timeout: Option<Duration>,
@@ -89,6 +91,8 @@ pub enum SuiteError {
     Network(#[from] SettingError),
     #[error(transparent)]
     Engine(#[from] EngineError),
+    #[error(transparent)]
+    Device(#[from] DeviceError),
     #[error(transparent)]
     Server(#[from] ServerError),
     #[error(transparent)]
@@ -189,6 +193,7 @@ impl Suite {
         self.server.iter().for_each(|server| variables.set_base(&server.base));
         let mut session = session::Options {
             engine: project.engine,
+            device: options.device.under(settings),
             viewport: options.viewport.or(settings.viewport).unwrap_or_default(),
             timeout: options.timeout.or(settings.timeout),
             output: project.output.path().into(),
@@ -246,7 +251,8 @@ impl Suite {
     /// Starts the app and, if any flow needs one, the engine, side by side.
     async fn prepare(&mut self, project: &Project, jobs: &[Job]) -> Result<Option<EngineKind>, SuiteError> {
         let engine = async {
-            let needed = jobs.iter().any(|job| job.flow.needs_screen);
+            let flows = jobs.iter().map(|job| &*job.flow).collect();
+            let needed = self.options.device.check(flows, &project.variables).await?.contains(&Driver::Web);
             Ok::<_, SuiteError>(if needed { Some(self.browsers.prepare(project.engine).await?) } else { None })
         };
         let wanted = project.config.settings.web_server.as_ref().filter(|_| !jobs.is_empty());

@@ -178,6 +178,7 @@ fn unfinished(reason: &str) -> FlowResult {
     FlowResult {
         status: Status::Error,
         engine: None,
+        device: None,
         failed_step: None,
         problem: Some(reason.into()),
         duration_ms: 0.0,

@@ -83,6 +83,8 @@ impl Project {
             .env_clear()
             .env("HOME", self.root.path().join("home"))
             .env("RUNNER_OFFLINE", "1")
+            // It lists no device, so a phone that is plugged into this host is left alone.
+            .env("RUNNER_ADB_PATH", "/bin/true")
             .envs(cache.map(|cache| ("XDG_CACHE_HOME", cache)))
             .envs(INHERITED.iter().filter_map(|name| Some((name, env::var_os(name)?))))
             .envs(self.variables.iter().cloned());

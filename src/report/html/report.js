@@ -244,7 +244,7 @@ function flowView({ flow, verdict }) {
   const shown = flow.flaky ? attempts[0] : flow;
   const body = el("div", "", attemptOrTraceView(shown, flow));
   const seed = flow.seed !== undefined && `seed ${flow.seed}`;
-  const facts = [flow.setup && "setup", duration(flow.durationMs), flow.engine, seed, ...(flow.tags ?? []).map((tag) => `#${tag}`)];
+  const facts = [flow.setup && "setup", duration(flow.durationMs), flow.engine, flow.device?.id, seed, ...(flow.tags ?? []).map((tag) => `#${tag}`)];
   const own = flow.sha256 ? [{ name: flow.path, sha256: flow.sha256 }] : [];
   const checksums = [...own, ...(flow.uses ?? []), ...(report.checksums ?? [])];
   return el(
