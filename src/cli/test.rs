@@ -23,15 +23,8 @@ const REPEAT_GRACE: Duration = Duration::from_millis(500);
 pub struct Args {
     /// Flow files or folders [default: the flows of the config]
     paths: Vec<PathBuf>,
-    /// The config file [default: config.yaml in the folder given]
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// One of the config's `environments`
-    #[arg(long, value_name = "NAME")]
-    env_set: Option<String>,
-    /// Set a variable; may be repeated
-    #[arg(short, long, value_name = "NAME=VALUE", value_parser = assignment)]
-    env: Vec<(String, String)>,
+    #[command(flatten)]
+    project: ProjectFlags,
     /// Run only flows with one of these tags
     #[arg(long, value_name = "TAGS", value_delimiter = ',')]
     include_tags: Vec<String>,
@@ -58,8 +51,11 @@ pub struct Args {
     #[arg(long, value_name = "REPORT", require_equals = true, conflicts_with = "watch", help_heading = "Running")]
     rerun_failed: Option<Option<PathBuf>>,
     /// Run again after each edit
-    #[arg(long, help_heading = "Running")]
+    #[arg(long, conflicts_with = "grid", help_heading = "Running")]
     watch: bool,
+
+    #[command(flatten)]
+    grid: super::grid::Flags,
 
     /// auto, servo, light or chromium [default: the config's, else RUNNER_ENGINE, else auto]
     #[arg(long, visible_alias = "browser", value_name = "ENGINE", help_heading = "Browser")]
@@ -94,30 +90,32 @@ pub struct Args {
     /// Let the model explain the flows that failed
     #[arg(long, help_heading = "Output")]
     analyze: bool,
-
-    #[arg(long, hide = true)]
-    grid: bool,
 }
 
-impl Args {
-    fn refuse_unbuilt(&self) -> Result<(), String> {
-        if self.grid {
-            Err("`--grid` is not built yet; spread flows over machines with `--shard I/N`".into())
-        } else {
-            Ok(())
-        }
-    }
+#[derive(clap::Args)]
+pub struct ProjectFlags {
+    /// The config file [default: config.yaml in the folder given, or above the flow]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// One of the config's `environments`
+    #[arg(long, value_name = "NAME")]
+    pub env_set: Option<String>,
+    /// Set a variable; may be repeated
+    #[arg(short, long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub env: Vec<(String, String)>,
 }
 
 pub async fn run(args: Args) -> super::Outcome {
-    args.refuse_unbuilt()?;
+    if args.grid.grid && args.cdp_url.as_ref().is_some_and(|url| !url.is_empty()) {
+        return Err("--cdp-url names a browser for this host; with --grid, each runner uses its own".into());
+    }
     // CI scripts pass `--include-tags "$TAGS"`, which may be empty.
     let named = |tags: Vec<String>| tags.into_iter().filter(|tag| !tag.trim().is_empty()).collect();
     let options = suite::Options {
         paths: args.paths,
-        config: args.config,
-        env_set: args.env_set,
-        variables: args.env,
+        config: args.project.config,
+        env_set: args.project.env_set,
+        variables: args.project.env,
         tags: Tags { include: named(args.include_tags), exclude: named(args.exclude_tags) },
         formats: args.report,
         report_path: args.output,
@@ -136,6 +134,7 @@ pub async fn run(args: Args) -> super::Outcome {
         watch: args.watch,
         verbose: args.verbose,
         analyze: args.analyze,
+        remote: args.grid.remote(),
     };
     Ok(ExitCode::from(suite::test(options, cancel_on_signal()?).await))
 }

@@ -83,7 +83,8 @@ impl Console {
     }
 
     pub fn flow_finished(&self, flow: &FlowReport) {
-        let mut lines = vec![format!("{} {DIM}{}{DIM:#}", heading(flow), duration(flow.result.duration_ms))];
+        let runner = flow.result.runner.as_ref().map(|name| format!(" on {}", one_line(name))).unwrap_or_default();
+        let mut lines = vec![format!("{} {DIM}{}{runner}{DIM:#}", heading(flow), duration(flow.result.duration_ms))];
         let attempts = flow.earlier_attempts.iter().zip(1..).filter_map(|(attempt, number)| {
             Some(format!("attempt {number}: {}", explain::failures(attempt).first()?.headline()))
         });
@@ -127,6 +128,8 @@ impl Console {
         let blocked: Vec<_> =
             report.blocked().iter().map(|(host, flows)| format!("{} ({flows})", one_line(host))).collect();
         lines.extend((!blocked.is_empty()).then(|| format!("Blocked by allowedHosts (flows): {}", blocked.join(", "))));
+        let again = report.flows.iter().filter(|flow| flow.was_delivered_again()).count();
+        lines.extend((again > 0).then(|| format!("Delivered again after a runner was lost (flows): {again}")));
         lines.extend(report.seed.map(|seed| format!("{DIM}Seed: {seed}{DIM:#}")));
         if report.flows.iter().any(|flow| flow.dom_only) {
             lines.push(format!("{DIM}{DOM_ONLY}{DIM:#}"));

@@ -120,3 +120,8 @@ pub fn warning(step: &StepResult) -> String {
     let message = trace(step).and_then(|(_, problem)| problem.message.lines().next()).unwrap_or_default();
     one_line(&format!("warning at {} ({}): {message}", position(&step.location), step.title))
 }
+
+/// Why a flow did not pass, on one line.
+pub fn first_failure(result: &FlowResult) -> String {
+    failures(result).first().map(Failure::headline).unwrap_or_default()
+}

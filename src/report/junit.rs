@@ -42,8 +42,14 @@ fn case(flow: &FlowReport) -> TestCase {
     case.add_properties(result.engine.map(|engine| Property::new("engine", engine.to_string())));
     case.add_properties((!info.tags.is_empty()).then(|| Property::new("tags", one_line(&info.tags.join(", ")))));
     let blocked = (!result.blocked.is_empty()).then(|| one_line(&result.blocked.join(", ")));
-    let facts =
-        [("sha256", info.sha256.clone()), ("seed", flow.seed.map(|seed| seed.to_string())), ("blocked", blocked)];
+    let lost = (!result.lost_runners.is_empty()).then(|| one_line(&result.lost_runners.join(", ")));
+    let facts = [
+        ("sha256", info.sha256.clone()),
+        ("seed", flow.seed.map(|seed| seed.to_string())),
+        ("blocked", blocked),
+        ("runner", result.runner.as_deref().map(one_line)),
+        ("lostRunners", lost),
+    ];
     case.add_properties(facts.into_iter().filter_map(|(name, value)| Some(Property::new(name, value?))));
     case.add_properties(info.uses.iter().map(checksum));
     let own = info.properties.iter().filter(|(name, _)| !matches!(name.as_str(), "junitId" | "junitClassname"));

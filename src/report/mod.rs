@@ -9,18 +9,20 @@ mod json;
 mod junit;
 mod merge;
 mod model;
+pub mod store;
 mod text;
 
 use std::io;
 use std::path::PathBuf;
 
 pub use checksums::Checksum;
-pub use console::Console;
-pub use explain::{account, evidence};
+pub use console::{Console, Running};
+pub use explain::{account, evidence, first_failure};
 pub use file::{Destination, destinations};
+pub use html::PALETTE;
 pub use merge::merge;
 pub use model::{FlowInfo, FlowReport, Report, Shard, ShardOf, Tally};
-pub use text::printable;
+pub use text::{one_line, printable};
 
 /// Prints the summary and writes each report. One that cannot be written does not hold up the rest.
 pub fn publish(report: &Report, destinations: &[Destination], console: &Console) -> Result<(), ReportError> {

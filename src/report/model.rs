@@ -110,6 +110,10 @@ impl FlowReport {
         }
     }
 
+    pub fn was_delivered_again(&self) -> bool {
+        self.earlier_attempts.iter().chain([&self.result]).any(|attempt| !attempt.lost_runners.is_empty())
+    }
+
     /// The optional steps that failed.
     pub fn warnings(&self) -> Vec<&StepResult> {
         fn collect<'a>(steps: &'a [StepResult], found: &mut Vec<&'a StepResult>) {

@@ -3,11 +3,13 @@
 mod analysis;
 mod output;
 mod project;
+mod remote;
 mod rerun;
 mod runner;
 mod schedule;
 mod server;
 mod setup;
+mod stage;
 mod watch;
 
 use std::collections::HashSet;
@@ -31,18 +33,23 @@ use crate::report::{self, Checksum, Console, Report, ReportError, Shard};
 use crate::secrets::Secrets;
 use crate::session::{self, Case, StepError, TraceScreens, Tracing};
 pub use output::OutputFolder;
-use project::Project;
+pub use project::Project;
+pub use remote::{Remote, Venue};
 use rerun::LastRun;
 use runner::Runner;
+pub use runner::unfinished;
 use schedule::Job;
+pub use schedule::default_workers;
 pub use server::{Server, ServerError};
 pub use setup::{Login, Setup};
+pub use stage::{Stage, with_one_flow};
 use watch::Watch;
 
 /// The exit code of a run that could not be made.
 pub const NOT_RUN: u8 = 2;
 
 /// What the command line asks for. The config fills in what is `None` or empty.
+#[derive(Default)]
 pub struct Options {
     pub paths: Vec<PathBuf>,
     pub config: Option<PathBuf>,
@@ -67,6 +74,8 @@ pub struct Options {
     pub watch: bool,
     pub verbose: bool,
     pub analyze: bool,
+    /// Runs the flows, in place of this host.
+    pub remote: Option<Box<dyn Remote>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -87,6 +96,9 @@ pub enum SuiteError {
     Config(StepError),
     #[error("interrupted before any flow ran")]
     Interrupted,
+    /// From a layer above: the grid, `load` or `fuzz`.
+    #[error(transparent)]
+    Other(#[from] Box<dyn std::error::Error + Send + Sync>),
     #[error(transparent)]
     Network(#[from] SettingError),
     #[error(transparent)]
@@ -101,6 +113,19 @@ pub enum SuiteError {
 
 /// Runs the flows, prints what happens and returns the exit code. `cancel` ends the run with its reports written.
 pub async fn test(options: Options, cancel: CancellationToken) -> u8 {
+    with_suite(
+        options,
+        cancel,
+        async |suite| if suite.options.watch { suite.watch().await } else { suite.once().await },
+    )
+    .await
+}
+
+async fn with_suite(
+    options: Options,
+    cancel: CancellationToken,
+    work: impl AsyncFnOnce(&mut Suite) -> Result<u8, SuiteError>,
+) -> u8 {
     let secrets = Secrets::default();
     let network = match Network::from_env() {
         Ok(network) => network,
@@ -108,7 +133,7 @@ pub async fn test(options: Options, cancel: CancellationToken) -> u8 {
     };
     let browsers = Browsers::new(network.clone(), options.cdp_url.clone());
     let mut suite = Suite { options, cancel, secrets, network, browsers, server: None, setup: Arc::default() };
-    let outcome = if suite.options.watch { suite.watch().await } else { suite.once().await };
+    let outcome = work(&mut suite).await;
     tokio::join!(suite.browsers.shutdown(), Server::stop_any(suite.server));
     outcome.unwrap_or_else(|error| complain(&error, &suite.secrets))
 }
@@ -173,19 +198,21 @@ impl Suite {
         }
     }
 
-    async fn run(&mut self, project: &Project, jobs: Vec<Job>) -> Result<u8, SuiteError> {
+    /// Checks the project, starts what the jobs need, and gives what their sessions start from.
+    async fn set_up(
+        &mut self,
+        project: &Project,
+        jobs: &[Job],
+        setup: Option<&Job>,
+    ) -> Result<(session::Options, Option<EngineKind>), SuiteError> {
         project.check(&self.secrets)?;
         let model = Model::read(&project.config.settings.ai, &project.variables, &self.network, &self.secrets);
-        let setup = schedule::setup_job(&project.plan, project.config.folder(), &jobs);
         let asker =
-            jobs.iter().chain(&setup).find(|job| job.flow.needs_model).map(|job| job.flow.path().display().to_string());
+            jobs.iter().chain(setup).find(|job| job.flow.needs_model).map(|job| job.flow.path().display().to_string());
         if let (Err(error), Some(asker)) = (&model, asker.or(self.options.analyze.then(|| "--analyze".into()))) {
             return Err(SuiteError::NeedsModel(asker, error.clone()));
         }
-        let (started_at, clock) = (Timestamp::now(), Instant::now());
-        // Only the first run of a file hashes it, beside the flows.
-        let own_checksum = (!project.reports.is_empty()).then(|| tokio::task::spawn_blocking(Checksum::of_airstep));
-        let prepared = self.cancel.clone().run_until_cancelled_owned(self.prepare(project, &jobs)).await;
+        let prepared = self.cancel.clone().run_until_cancelled_owned(self.prepare(project, jobs)).await;
         let engine = prepared.ok_or(SuiteError::Interrupted)??;
 
         let (options, settings) = (&self.options, &project.config.settings);
@@ -201,13 +228,30 @@ impl Suite {
             secrets: self.secrets.clone(),
             network: self.network.clone(),
             browsers: self.browsers.clone(),
-            model: model.clone(),
+            model,
             fence: Fence::default(),
             case: Case { tracing: options.trace.map(Tracing::new), ..Case::default() },
             shard_index: options.shard.map_or(0, |shard| shard.index - 1),
             cancel: self.cancel.clone(),
         };
         session.adopt(settings).await.map_err(SuiteError::Config)?;
+        Ok((session, engine))
+    }
+
+    async fn run(&mut self, project: &Project, jobs: Vec<Job>) -> Result<u8, SuiteError> {
+        let setup = schedule::setup_job(&project.plan, project.config.folder(), &jobs);
+        let (started_at, clock) = (Timestamp::now(), Instant::now());
+        // Only the first run of a file hashes it, beside the flows.
+        let own_checksum = (!project.reports.is_empty()).then(|| tokio::task::spawn_blocking(Checksum::of_airstep));
+        let (session, engine) = self.set_up(project, &jobs, setup.as_ref()).await?;
+        let (options, settings, model) = (&self.options, &project.config.settings, session.model.clone());
+        let flows: Vec<_> = jobs.iter().chain(&setup).map(|job| &*job.flow).collect();
+        let venue = match &options.remote {
+            Some(remote) => Some(remote.open(project, &flows, options, &session).await?),
+            None => None,
+        };
+        let default_workers =
+            || venue.as_ref().map_or_else(|| schedule::default_workers(engine, capacity()), |venue| venue.workers());
         let seed = options.seed.unwrap_or_else(|| rand::random::<u32>().into());
         let runner = Arc::new(Runner {
             session,
@@ -215,10 +259,15 @@ impl Suite {
             setup: self.setup.clone(),
             console: Console::new(jobs.len() + setup.iter().len(), options.verbose, &project.reports),
             retries: options.retries,
-            workers: options.workers.map_or_else(|| schedule::default_workers(engine, capacity()), usize::from),
+            workers: options.workers.map_or_else(default_workers, usize::from),
+            venue: venue.clone(),
             continue_on_failure: settings.execution_order.continue_on_failure,
         });
         let mut flows = runner.run_all(setup, jobs).await;
+        let checksums_elsewhere = match &venue {
+            Some(venue) => Some(venue.close().await),
+            None => None,
+        };
         if let (true, Ok(model)) = (options.analyze, &model) {
             self.cancel.run_until_cancelled(analysis::analyze(&mut flows, model, &runner.console)).await;
         }
@@ -227,31 +276,22 @@ impl Suite {
         let duration_ms = clock.elapsed().as_secs_f64() * 1000.0;
         let mut report = Report { started_at, duration_ms, shard, seed: Some(seed), checksums: Vec::new(), flows };
         if let Some(own) = own_checksum {
-            let engines = report.engines().into_iter().filter_map(|kind| self.checksum_of(kind)).collect::<Vec<_>>();
+            let local = || report.engines().into_iter().filter_map(|kind| checksum_of(kind, &self.browsers)).collect();
+            let engines: Vec<_> = checksums_elsewhere.unwrap_or_else(local);
             report.checksums = own.await.ok().flatten().into_iter().chain(engines).collect();
         }
         rerun::remember(&report, &rerun::record_in(project.output.path(), options.shard));
+        if let Some(Err(error)) = venue.map(|_| report::store::save(&report, project.config.folder(), "grid")) {
+            anstream::eprintln!("warning: the studio will not list this run: {error}");
+        }
         report::publish(&report, &project.reports, &runner.console)?;
         Ok(report.tally().exit_code())
-    }
-
-    /// `None` for a browser that airstep did not start.
-    fn checksum_of(&self, kind: EngineKind) -> Option<Checksum> {
-        let program = match (kind, host::find(kind)) {
-            (EngineKind::Chromium, _) => self.browsers.chromium_program()?,
-            (_, Ok(Found::Payload(payload))) => {
-                return Some(Checksum { name: kind.to_string(), sha256: payload.sha256() });
-            }
-            (_, Ok(Found::File { program, .. })) => program,
-            (_, Err(_)) => return None,
-        };
-        Checksum::of_program(kind.to_string(), &program)
     }
 
     /// Starts the app and, if any flow needs one, the engine, side by side.
     async fn prepare(&mut self, project: &Project, jobs: &[Job]) -> Result<Option<EngineKind>, SuiteError> {
         let engine = async {
-            let flows = jobs.iter().map(|job| &*job.flow).collect();
+            let flows = jobs.iter().filter(|_| self.options.remote.is_none()).map(|job| &*job.flow).collect();
             let needed = self.options.device.check(flows, &project.variables).await?.contains(&Driver::Web);
             Ok::<_, SuiteError>(if needed { Some(self.browsers.prepare(project.engine).await?) } else { None })
         };
@@ -265,4 +305,17 @@ impl Suite {
         };
         Ok(tokio::try_join!(engine, server)?.0)
     }
+}
+
+/// `None` for a browser that airstep did not start.
+pub fn checksum_of(kind: EngineKind, browsers: &Browsers) -> Option<Checksum> {
+    let program = match (kind, host::find(kind)) {
+        (EngineKind::Chromium, _) => browsers.chromium_program()?,
+        (_, Ok(Found::Payload(payload))) => {
+            return Some(Checksum { name: kind.to_string(), sha256: payload.sha256() });
+        }
+        (_, Ok(Found::File { program, .. })) => program,
+        (_, Err(_)) => return None,
+    };
+    Checksum::of_program(kind.to_string(), &program)
 }

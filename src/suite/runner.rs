@@ -7,6 +7,7 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use tokio::task::JoinSet;
 
+use super::Venue;
 use super::schedule::Job;
 use super::setup::{Login, Setup};
 use crate::config::{EngineChoice, EngineKind};
@@ -23,6 +24,8 @@ pub struct Runner {
     pub continue_on_failure: bool,
     pub seed: u64,
     pub setup: Arc<Setup>,
+    /// `None` for this host.
+    pub venue: Option<Arc<dyn Venue>>,
 }
 
 /// A job, with what the run has given it.
@@ -95,9 +98,14 @@ impl Runner {
     }
 
     /// It is never retried, since each try may count towards a lock-out.
-    async fn log_in(&self, job: &Job, reports: &mut Vec<FlowReport>) -> Option<Arc<Start>> {
+    pub async fn log_in(&self, job: &Job, reports: &mut Vec<FlowReport>) -> Option<Arc<Start>> {
         let turn = Turn { job: job.clone(), start: None, worker: 0, locks: Vec::new() };
         let info = FlowInfo { setup: true, ..self.info(job) };
+        if let Some(venue) = &self.venue {
+            let (result, start) = venue.attempt(&job.flow, self.options(&turn, 0), &info, &self.console).await;
+            reports.push(self.finish(info, result, Vec::new()));
+            return start;
+        }
         let running = self.console.flow_started(&info);
         let login =
             Box::pin(self.setup.log_in(&job.flow, self.options(&turn, 0), &mut |event| running.show(event))).await;
@@ -161,6 +169,9 @@ impl Runner {
     }
 
     async fn attempt(&self, turn: &Turn, info: &FlowInfo, retry: u32) -> FlowResult {
+        if let Some(venue) = &self.venue {
+            return venue.attempt(&turn.job.flow, self.options(turn, retry), info, &self.console).await.0;
+        }
         let (flow, running) = (&turn.job.flow, self.console.flow_started(info));
         let attempt = async {
             let mut session = Session::new(self.options(turn, retry));
@@ -174,7 +185,8 @@ impl Runner {
     }
 }
 
-fn unfinished(reason: &str) -> FlowResult {
+/// The result of a flow that could not be run.
+pub fn unfinished(reason: &str) -> FlowResult {
     FlowResult {
         status: Status::Error,
         engine: None,
@@ -185,6 +197,8 @@ fn unfinished(reason: &str) -> FlowResult {
         blocked: Vec::new(),
         trace: None,
         har: None,
+        runner: None,
+        lost_runners: Vec::new(),
         steps: Vec::new(),
     }
 }

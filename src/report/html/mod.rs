@@ -19,6 +19,8 @@ use crate::session::event::{Problem, StepResult};
 
 /// One module, in which the first file shows traces for the second.
 const SCRIPT: &str = concat!(include_str!("trace.js"), include_str!("report.js"));
+/// The colours, which the report of `load` shares.
+pub const PALETTE: &str = include_str!("palette.css");
 const STYLE: &str = include_str!("report.css");
 
 /// Images past this total are named but not embedded, so that the file still opens.
@@ -65,7 +67,7 @@ pub fn write(report: &Report, output: &mut dyn Write) -> io::Result<()> {
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'">
 <title>{title} · airstep</title>
 <link rel="icon" href="data:,">
-<style>{STYLE}</style>
+<style>{PALETTE}{STYLE}</style>
 <pre id="plain">{plain}</pre>
 <script type="application/json" id="data">{data}</script>
 <script type="module">{SCRIPT}</script>

@@ -9,7 +9,7 @@
  *   location: { path: string, line: number, column: number, source: string },
  *   problem?: Problem, log?: string[], files?: string[], trace?: number, steps?: Step[] }} Step
  * @typedef {{ status: string, engine?: string, durationMs: number, problem?: Problem, steps: Step[],
- *   blocked?: string[], trace?: string }} Attempt
+ *   blocked?: string[], trace?: string, runner?: string, lostRunners?: string[] }} Attempt
  * @typedef {{ name: string, sha256: string }} Checksum
  * @typedef {Attempt & { name: string, path: string, tags?: string[], flaky: boolean, skipped?: boolean,
  *   domOnly?: boolean, analysis?: string, earlierAttempts?: Attempt[], setup?: boolean, seed?: number,
@@ -231,6 +231,8 @@ function attemptOrTraceView(attempt, flow) {
   return el(
     "div",
     "attempt",
+    attempt.runner && el("p", "facts", `Runner: ${attempt.runner}`),
+    attempt.lostRunners && el("p", "note", `Delivered again after its runner was lost: ${attempt.lostRunners.join(", ")}`),
     attempt.blocked && el("p", "note", `Blocked by allowedHosts: ${attempt.blocked.join(", ")}`),
     hasTrace && choices([[true, ["Trace"]], [false, ["Timeline"]]], showsTrace, choose),
     !hasTrace && attempt.trace && el("p", "facts", `Its trace is not in this file: ${attempt.trace}`),
