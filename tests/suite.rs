@@ -47,9 +47,8 @@ fn one_invalid_flow_or_unset_parameter_stops_all_from_running() {
 }
 
 #[test]
-fn what_is_not_built_is_refused() {
+fn a_wrong_shard_is_refused_and_maestros_flags_are_accepted() {
     let project = Project::new().file("a.yaml", PASSING);
-    project.run(&["test", "a.yaml", "--grid"]).exits(2).says("is not built yet");
     project.run(&["test", "a.yaml", "--shard", "0/2"]).exits(2).says("from 1 to N");
     project.run(&["test", "a.yaml", "-p", "Web", "--headless", "--browser", "managed"]).exits(0);
 }

@@ -25,7 +25,7 @@ impl fmt::Display for EngineKind {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum EngineChoice {
     #[default]
     Auto,

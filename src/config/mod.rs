@@ -5,6 +5,7 @@ mod engine;
 mod fence;
 mod file;
 pub mod files;
+mod mentions;
 mod variables;
 mod world;
 pub mod yaml;

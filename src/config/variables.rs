@@ -7,7 +7,7 @@ use super::yaml::{Diagnostic, Node, Reader, Span, template};
 use crate::secrets::Secrets;
 
 /// Weakest first. docs/flows.md gives each form's precedence.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Variables {
     pub dotenv: Vec<(String, String)>,
     pub process: Vec<(String, String)>,

@@ -218,7 +218,7 @@ impl Choice {
     }
 
     /// CI scripts pass `--device "$SERIAL"`, which may be empty.
-    pub(super) fn named(&self) -> impl Iterator<Item = &str> {
+    pub fn named(&self) -> impl Iterator<Item = &str> {
         self.ids.iter().map(|id| id.trim()).filter(|id| !id.is_empty())
     }
 }

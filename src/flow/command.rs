@@ -188,6 +188,8 @@ commands! {
     "assertThat" => AssertThat(AssertThat): Web + waits,
     /// Lets time pass.
     "wait" => Wait(Wait): Screen,
+    /// Checks that no server has replied 5xx, and that no page has thrown an uncaught error.
+    "assertNoErrors" => AssertNoErrors: Nothing,
     /// Checks an expression, or compares two values.
     "assertTrue" => AssertTrue(AssertTrue): Nothing,
     /// Writes a PNG file in the output folder.

@@ -32,6 +32,11 @@ impl Network {
             .tls_backend_preconfigured(self.roots.tls(identity))
     }
 
+    /// The same roots, for a connection that is not HTTP.
+    pub fn tls(&self) -> tokio_rustls::rustls::ClientConfig {
+        self.roots.tls(None)
+    }
+
     /// Follows up to `max` redirects, each checked by the guard.
     pub fn redirects(&self, max: usize) -> Policy {
         let network = self.clone();

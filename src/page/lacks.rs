@@ -23,7 +23,7 @@ fn lacked_name(message: &str) -> Option<&str> {
 
 impl Page {
     /// A page that broke on such an API proves nothing by what it then fails to show.
-    pub(super) fn lacked_api(&self) -> Option<String> {
+    pub fn lacked_api(&self) -> Option<String> {
         let state = self.shared.state();
         let errors = state.console.iter().filter(|line| self.engine() == EngineKind::Servo && line.level == "error");
         errors

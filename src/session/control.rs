@@ -68,6 +68,7 @@ impl Run<'_> {
             Command::SwitchBrowser(switch) => boxed(|| self.switch_browser(switch)),
             Command::SaveState(file) => boxed(|| self.screen.save_state(&file.path)),
             Command::LoadState(file) => boxed(|| self.screen.load_state(&file.path)),
+            Command::AssertNoErrors => boxed(|| self.assert_no_errors()),
             Command::Request(request) => boxed(|| self.request(request, frame)),
             Command::Sql(sql) => boxed(|| self.sql(sql, frame)),
             _ => boxed(|| self.on_screen(command, step, frame, call)),

@@ -128,6 +128,12 @@ pub struct FlowResult {
     pub trace: Option<PathBuf>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub har: Option<PathBuf>,
+    /// The grid's runner that ran it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runner: Option<String>,
+    /// The runners that were lost while they ran it. After each it was delivered again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lost_runners: Vec<String>,
     pub steps: Vec<StepResult>,
 }
 

@@ -126,6 +126,8 @@ impl<'a> Run<'a> {
             blocked: self.screen.take_blocked(),
             trace,
             har,
+            runner: None,
+            lost_runners: Vec::new(),
             steps: self.results,
         }
     }

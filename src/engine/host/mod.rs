@@ -17,6 +17,7 @@ pub use confine::landlock_available;
 pub use launch::Launch;
 pub use locate::{Found, Located, Origin, choose, find, locate, path_variable};
 pub use process::Process;
+pub use scratch::Scratch;
 pub use watch::{Ending, Exit};
 
 use crate::config::EngineKind;

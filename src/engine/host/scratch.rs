@@ -1,4 +1,4 @@
-//! The private temporary folder of one engine process.
+//! The private temporary folder of one engine process, or of one run on a grid's runner.
 
 use std::fs::{self, File, Permissions};
 use std::io;
@@ -15,7 +15,7 @@ const MAX_PARENT_LENGTH: usize = 40;
 
 /// Locked while its run lives, so that a later run can tell the folders of dead ones.
 #[derive(Debug)]
-pub(super) struct Scratch {
+pub struct Scratch {
     path: PathBuf,
     _lock: File,
 }

@@ -134,7 +134,7 @@ fn metres_between(a: Position, b: Position) -> f64 {
 }
 
 /// A path joins the header's address, and no scheme means `https://`.
-pub(super) fn address(text: &str, call: &Call) -> Result<Url, StepError> {
+pub fn address(text: &str, call: &Call) -> Result<Url, StepError> {
     let text = text.trim();
     if let Some(base) = call.app_url.as_deref().filter(|base| text.starts_with('/') && *base != text) {
         return join(address(base, &Call::default())?.as_str(), text);

@@ -26,6 +26,7 @@ use crate::engine::Profile;
 use crate::flow::{Command, Form, Key, Selector, Switch};
 use crate::guard::Routes;
 use crate::page::{Choice, Clock, Found, Happening, Miss, Page, PageError, Query, Settle, Shortfall, Tap};
+pub(super) use apps::address;
 pub use blackout::{Framing, Picture};
 use browsers::Person;
 use devices::Driven;
@@ -33,7 +34,7 @@ use downloads::Kept;
 use recording::Recording;
 pub use view::View;
 
-const TAPSTEP_WAIT: Duration = Duration::from_secs(10);
+pub(super) const TAPSTEP_WAIT: Duration = Duration::from_secs(10);
 const MAESTRO_WAIT: Duration = Duration::from_secs(17);
 /// For Maestro's optional steps and conditions.
 const MAESTRO_SHORT_WAIT: Duration = Duration::from_secs(7);

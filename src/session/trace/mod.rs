@@ -27,7 +27,7 @@ const MAX_SCREEN_BYTES: usize = 100 << 20;
 /// Of the style sheets and images that flows share. Past it they are asked for anew.
 const MAX_SHARED_BYTES: usize = 100 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, serde::Deserialize, clap::ValueEnum)]
 pub enum TraceScreens {
     /// Copies of the document, with secrets hidden; screenshots only of what cannot be copied
     Copies,
