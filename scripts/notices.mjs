@@ -149,6 +149,9 @@ const components = [
   ...cratesOf("servo", "engines/servo/Cargo.toml"),
   ...cratesOf("airstep", "Cargo.toml"),
 ];
+// `airstep licenses` prints these itself, in every build, so only the bill of materials needs them.
+/** @type {Component[]} */
+const frontEnd = JSON.parse(read("studio/bundle/libraries.json")).map((/** @type {Component} */ one) => ({ ...one, part: "studio" }));
 writeFileSync(join(output, "components.txt"), list(components));
 writeFileSync(join(output, "texts.txt"), texts(components));
-writeFileSync(join(output, "sbom.cdx.json"), `${JSON.stringify(billOfMaterials(components), null, 2)}\n`);
+writeFileSync(join(output, "sbom.cdx.json"), `${JSON.stringify(billOfMaterials([...components, ...frontEnd]), null, 2)}\n`);

@@ -46,6 +46,7 @@ rustfmt --check --edition 2024 engines/servo/src/main.rs engines/model-packer/ma
 ! command -v shellcheck >/dev/null || shellcheck --external-sources scripts/*.sh .ci/run
 npm run --silent lint
 npm run --silent types
+(cd studio && install_node_modules && npm run --silent check)
 cargo clippy --locked --all-targets -- -D warnings
 
 say tests

@@ -5,8 +5,9 @@
 
 pub mod cli;
 pub mod grid;
-pub mod mcp;
 pub mod studio;
+
+pub mod mcp;
 
 pub mod agent;
 pub mod convert;

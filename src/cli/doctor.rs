@@ -140,6 +140,7 @@ async fn run_flow(flow: &Flow, kind: EngineKind, network: &Network) -> Result<()
         network: network.clone(),
         fence: Fence::default(),
         case: Default::default(),
+        observer: None,
         shard_index: 0,
         cancel: Default::default(),
     });

@@ -3,7 +3,7 @@
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use crate::payload;
+use crate::{payload, studio};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,9 +21,11 @@ pub async fn run(args: Args) -> super::Outcome {
     } else {
         let mut text = format!("airstep {}: {}\n\n", env!("CARGO_PKG_VERSION"), env!("CARGO_PKG_LICENSE"));
         text += &payload::notices("components.txt")?.unwrap_or_else(without_payloads);
+        text += &studio::libraries();
         if args.full {
             text += concat!("\n", include_str!("../../LICENSE-MIT"), "\n", include_str!("../../LICENSE-APACHE"));
             text += &payload::notices("texts.txt")?.unwrap_or_default();
+            text += &studio::library_notices();
         }
         text
     };

@@ -175,7 +175,11 @@ impl Config {
     }
 
     pub fn load(path: &Path) -> Result<Self, Diagnostics> {
-        let source = Arc::new(Source::read(path)?);
+        Self::parse(Source::read(path)?)
+    }
+
+    pub fn parse(source: Source) -> Result<Self, Diagnostics> {
+        let source = Arc::new(source);
         let mut reader = Reader::new(&source, Form::Tapstep);
         (reader.templates, reader.key, reader.unknown_keys) = (false, "config", Severity::Warning);
         let settings = match &yaml::parse(&source)?[..] {
@@ -184,7 +188,7 @@ impl Config {
             [_, second, ..] => reader.error(second.span, "a config is one mapping; remove the `---` above this line"),
         };
         let warnings = reader.diagnostics.clone();
-        Ok(Self { path: Some(path.into()), settings: reader.finish(settings)?, warnings })
+        Ok(Self { path: Some(source.path.clone()), settings: reader.finish(settings)?, warnings })
     }
 
     /// Empty for the working folder.

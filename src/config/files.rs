@@ -26,10 +26,19 @@ pub fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>, FileError> {
     }
 }
 
+/// Is shown a file's real path and its new bytes before they are written, and may refuse them.
+pub type Witness = Box<dyn Fn(&Path, &[u8]) -> io::Result<()> + Send + Sync>;
+
+tokio::task_local! {
+    /// Of every [`replace`] in its scope.
+    pub static WITNESS: Witness;
+}
+
 /// Writes through a link, and keeps the file's mode.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     let replacing = || {
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        WITNESS.try_with(|witness| witness(&path, bytes)).unwrap_or(Ok(()))?;
         let folder = path.parent().unwrap_or(&path);
         fs::create_dir_all(folder)?;
         let mut staged = tempfile::NamedTempFile::new_in(folder)?;

@@ -175,7 +175,7 @@ impl Loader {
 }
 
 /// Such a file is for `runFlow` only.
-pub(super) fn is_helper(path: &Path) -> bool {
+pub fn is_helper(path: &Path) -> bool {
     has_second_extension(path, "helper")
 }
 

@@ -27,7 +27,7 @@ pub use file::Flow;
 pub use header::{Device, Header, Param, is_web_address};
 pub use key::{Chord, Key};
 
-pub use load::Loader;
+pub use load::{Loader, is_helper};
 pub use locator::{AssertThat, ElementState, Expected, Fill, Locator, LocatorPart, Pattern, Property, Wait};
 pub use params::*;
 pub use selector::{Point, Selector, Trait};

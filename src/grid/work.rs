@@ -140,6 +140,7 @@ impl Site {
             network: network.clone(),
             fence,
             case: Case { tracing: brief.trace.map(Tracing::new), ..Case::default() },
+            observer: None,
             shard_index: brief.shard_index,
             cancel: CancellationToken::new(),
         };

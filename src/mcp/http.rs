@@ -44,6 +44,16 @@ pub async fn serve_http(
     settings: HttpSettings,
     listening: impl FnOnce(SocketAddr),
 ) -> Result<(), HttpError> {
+    serve_tools(server.idle_limit(), server, settings, listening).await
+}
+
+/// As [`serve_http`], for any set of tools. `idle` is how long a silent client's pages are kept.
+pub async fn serve_tools(
+    idle: std::time::Duration,
+    server: impl rmcp::ServerHandler + Clone,
+    settings: HttpSettings,
+    listening: impl FnOnce(SocketAddr),
+) -> Result<(), HttpError> {
     let HttpSettings { address, token, mut hosts } = settings;
     let address = match address.trim_start_matches(':').parse::<u16>() {
         Ok(port) => format!("127.0.0.1:{port}"),
@@ -59,7 +69,7 @@ pub async fn serve_http(
     let config = StreamableHttpServerConfig::default().disable_allowed_hosts();
     let mut connections = LocalSessionManager::default();
     // A client that is silent for a while must find its connection alive as long as its pages are.
-    connections.session_config.keep_alive = connections.session_config.keep_alive.max(Some(server.idle_limit()));
+    connections.session_config.keep_alive = connections.session_config.keep_alive.max(Some(idle));
     let service = StreamableHttpService::new(move || Ok(server.clone()), Arc::new(connections), config);
     let app = axum::Router::new().nest_service("/mcp", service).layer(middleware::from_fn_with_state(gate, admit));
     listening(bound);

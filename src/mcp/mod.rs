@@ -13,11 +13,13 @@ mod repair;
 mod reply;
 mod screens;
 mod server;
+pub mod skill;
 mod tools;
 mod workspace;
 
-pub use http::{HttpError, HttpSettings, serve_http};
-pub use reply::{Reply, ToolError};
+pub use arguments::Arguments;
+pub use http::{HttpError, HttpSettings, serve_http, serve_tools};
+pub use reply::{Answer, Reply, ToolError};
 pub use server::{Server, serve_stdio};
 pub use tools::Group;
 pub use workspace::{Setup, Workspace, WorkspaceError};

@@ -23,14 +23,13 @@ impl Workspace {
         ["web browser ready".to_owned()].into_iter().chain(app).chain(devices).collect::<Vec<_>>().join("\n")
     }
 
-    /// Makes the flow tools work on a device of [`Self::list_devices`], or on a driver such as `web`.
-    pub async fn select(&self, id: &str) -> Result<String, ToolError> {
-        let own = &self.options.device;
-        let (driver, named) = id.parse().map_or((Driver::of(id), Some(id.trim().into())), |driver| (driver, None));
-        let choice = own.only(driver, named);
-        let id = choice.usable(driver).await?.remove(0);
-        *self.selected.lock().unwrap() = Some(choice);
-        Ok(format!("selected {id}"))
+    /// Makes the flow tools work on a device of [`Self::list_devices`], or on a driver such as `web`. `None` undoes that.
+    pub fn select(&self, id: Option<&str>) {
+        let choose = |id: &str| {
+            let (driver, named) = id.parse().map_or((Driver::of(id), Some(id.into())), |driver| (driver, None));
+            self.options.device.only(driver, named)
+        };
+        *self.selected.lock().unwrap() = id.map(choose);
     }
 
     pub async fn has_device(&self) -> bool {

@@ -6,8 +6,8 @@ use std::time::Duration;
 use base64::prelude::*;
 use futures_util::FutureExt;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -121,7 +121,12 @@ impl Server {
         Self { workspace, groups: groups.into(), logins: Arc::default(), veil }
     }
 
-    pub(super) fn idle_limit(&self) -> Duration {
+    /// The same tools and sessions, under other pseudonyms.
+    pub fn with_veil(&self, veil: Veil) -> Self {
+        Self { veil, ..self.clone() }
+    }
+
+    pub fn idle_limit(&self) -> Duration {
         self.workspace.sessions.limits.idle
     }
 
@@ -134,43 +139,61 @@ impl Server {
         TOOLS.iter().filter(|tool| self.groups.contains(&tool.group))
     }
 
-    async fn call(
+    pub async fn listed(&self) -> Vec<Tool> {
+        let has_device = self.watches_devices() && self.workspace.has_device().await;
+        self.tools().filter(|tool| has_device || tool.group != Group::Device).map(Definition::listed).collect()
+    }
+
+    /// Calls a tool. Pseudonyms in the arguments are restored, but nothing in the answer's text is hidden yet.
+    pub async fn answer(
         &self,
-        tool: &Definition,
-        request: CallToolRequestParams,
-        context: &RequestContext<RoleServer>,
+        name: &str,
+        mut given: JsonObject,
+        cancel: &CancellationToken,
+        progress: watch::Sender<String>,
     ) -> Answer {
+        let tool = self.tools().find(|tool| tool.name == name).ok_or_else(|| ToolError::Argument(unknown(name)))?;
         // A model that is missing or damaged shows here, before the call has done anything.
         self.veil.hide(tool.name).await?;
-        let mut given = request.arguments.unwrap_or_default();
         masking::restore(&mut given, tool.tool, &self.veil);
-        let arguments = Arguments::new(given, &tool.parameter_names())?;
-        let (progress, mut news) = watch::channel(tool.name.to_owned());
         let call = Call {
             workspace: &self.workspace,
             logins: &self.logins,
             veil: &self.veil,
-            arguments,
-            cancel: context.ct.child_token(),
+            arguments: Arguments::new(given, &tool.parameter_names())?,
+            cancel: cancel.child_token(),
             progress,
-        };
-        let report = async {
-            let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
-            for count in 1u32.. {
-                let _ = tokio::time::timeout(PROGRESS_EVERY, news.changed()).await;
-                let mut note = ProgressNotificationParam::new(token.clone(), count.into());
-                let doing = news.borrow_and_update().clone();
-                note.message = self.veil.hide(&doing).await.ok();
-                let _ = context.peer.notify_progress(note).await;
-            }
         };
         tokio::select! {
             biased;
             answer = call.answer(tool.tool) => answer,
             () = call.cancel.cancelled().then(|()| tokio::time::sleep(CANCEL_GRACE)) => Err(ToolError::Cancelled),
-            () = report => Err(ToolError::Cancelled),
         }
     }
+
+    /// The answer as a client may see it.
+    pub async fn conceal(&self, name: &str, answer: Answer) -> CallToolResult {
+        let is_error = answer.is_err();
+        let hidden = match answer {
+            // It is airstep's own text.
+            Ok(reply) if name == "cheat_sheet" => Ok(reply),
+            Err(error @ ToolError::Privacy(_)) => Err(error),
+            answer => masking::hide(answer.unwrap_or_else(|error| error.to_string().into()), &self.veil).await,
+        };
+        match hidden {
+            Ok(Reply::Text(text)) if is_error => CallToolResult::error(vec![ContentBlock::text(text)]),
+            Ok(Reply::Text(text)) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Ok(Reply::Json(value)) => CallToolResult::success(vec![ContentBlock::text(value.to_string())]),
+            Ok(Reply::Png(png)) => {
+                CallToolResult::success(vec![ContentBlock::image(BASE64_STANDARD.encode(png), "image/png")])
+            }
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(error.redacted(self.veil.secrets()))]),
+        }
+    }
+}
+
+fn unknown(tool: &str) -> String {
+    format!("there is no tool {tool}; tools/list names them")
 }
 
 impl ServerHandler for Server {
@@ -203,9 +226,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let has_device = self.watches_devices() && self.workspace.has_device().await;
-        let usable = self.tools().filter(|tool| has_device || tool.group != Group::Device);
-        Ok(ListToolsResult::with_all_items(usable.map(Definition::listed).collect()))
+        Ok(ListToolsResult::with_all_items(self.listed().await))
     }
 
     async fn call_tool(
@@ -213,30 +234,27 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Some(tool) = self.tools().find(|tool| tool.name == request.name) else {
-            return Err(ErrorData::invalid_params(
-                format!("there is no tool {}; tools/list names them", request.name),
-                None,
-            ));
-        };
-        let answer = self.call(tool, request, &context).await;
-        let is_error = answer.is_err();
-        let hidden = match answer {
-            // It is airstep's own text.
-            Ok(reply) if tool.tool == Name::CheatSheet => Ok(reply),
-            Err(error @ ToolError::Privacy(_)) => Err(error),
-            answer => masking::hide(answer.unwrap_or_else(|error| error.to_string().into()), &self.veil).await,
-        };
-        let result = match hidden {
-            Ok(Reply::Text(text)) if is_error => CallToolResult::error(vec![ContentBlock::text(text)]),
-            Ok(Reply::Text(text)) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Ok(Reply::Json(value)) => CallToolResult::success(vec![ContentBlock::text(value.to_string())]),
-            Ok(Reply::Png(png)) => {
-                CallToolResult::success(vec![ContentBlock::image(BASE64_STANDARD.encode(png), "image/png")])
+        let name = &*request.name;
+        if !self.tools().any(|tool| tool.name == name) {
+            return Err(ErrorData::invalid_params(unknown(name), None));
+        }
+        let (progress, mut news) = watch::channel(name.to_owned());
+        let report = async {
+            let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+            for count in 1u32.. {
+                let _ = tokio::time::timeout(PROGRESS_EVERY, news.changed()).await;
+                let mut note = ProgressNotificationParam::new(token.clone(), count.into());
+                let doing = news.borrow_and_update().clone();
+                note.message = self.veil.hide(&doing).await.ok();
+                let _ = context.peer.notify_progress(note).await;
             }
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(error.redacted(self.veil.secrets()))]),
         };
-        Ok(result.into())
+        let answer = tokio::select! {
+            biased;
+            answer = self.answer(name, request.arguments.unwrap_or_default(), &context.ct, progress) => answer,
+            () = report => Err(ToolError::Cancelled),
+        };
+        Ok(self.conceal(name, answer).await.into())
     }
 }
 

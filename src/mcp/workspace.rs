@@ -53,6 +53,8 @@ pub enum WorkspaceError {
     Output(#[from] SuiteError),
 }
 
+type Adjust = dyn Fn(&mut Options) + Send + Sync;
+
 pub struct Workspace {
     pub sessions: Sessions,
     /// What each new session starts from.
@@ -63,8 +65,10 @@ pub struct Workspace {
     pub upload_folder: Option<PathBuf>,
     /// Whether personal data is masked in what tools answer.
     pub masks: bool,
-    pub(super) setup: crate::suite::Setup,
     pub(super) selected: std::sync::Mutex<Option<Choice>>,
+    pub setup: Arc<crate::suite::Setup>,
+    /// Changes the options of each new session, for a surface whose settings change while it runs.
+    pub adjust: std::sync::OnceLock<Box<Adjust>>,
     servers: Mutex<Vec<Server>>,
     warmed: OnceCell<()>,
     _output: OutputFolder,
@@ -134,6 +138,7 @@ impl Workspace {
             network,
             fence,
             case: Default::default(),
+            observer: None,
             shard_index: 0,
             cancel: CancellationToken::new(),
         };
@@ -146,6 +151,7 @@ impl Workspace {
             masks,
             setup: Default::default(),
             selected: Default::default(),
+            adjust: Default::default(),
             servers: Mutex::default(),
             warmed: OnceCell::new(),
             _output: output,
@@ -163,6 +169,12 @@ impl Workspace {
 
     pub fn secrets(&self) -> &Secrets {
         &self.options.secrets
+    }
+
+    fn options_now(&self) -> Options {
+        let mut options = Options { device: self.choice(), ..self.options.clone() };
+        self.adjust.get().inspect(|adjust| adjust(&mut options));
+        options
     }
 
     /// Starts the default engine ahead of the first session, which is where a failure shows.
@@ -183,7 +195,7 @@ impl Workspace {
 
     /// What a new session on this screen starts from.
     pub(super) async fn options_on(&self, device: Choice) -> Result<Options, ToolError> {
-        let mut options = Options { device, ..self.options.clone() };
+        let mut options = Options { device, ..self.options_now() };
         if let Some(base) = self.base().await {
             Arc::make_mut(&mut options.variables).set_base(&base);
         }
@@ -300,7 +312,7 @@ impl Workspace {
     /// For runs of a flow in sessions of their own, as `airstep test` would make them with this config.
     pub fn options_for(&self, config: &Config, variables: Variables, cancel: &CancellationToken) -> Options {
         let timeout = config.settings.timeout.or(self.options.timeout);
-        Options { variables: Arc::new(variables), timeout, cancel: cancel.clone(), ..self.options.clone() }
+        Options { variables: Arc::new(variables), timeout, cancel: cancel.clone(), ..self.options_now() }
     }
 
     /// Writes a file that a call names, and the folders above it.

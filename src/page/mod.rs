@@ -4,6 +4,7 @@
 
 mod actions;
 mod call;
+mod camera;
 mod capture;
 mod error;
 mod events;
@@ -27,6 +28,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use actions::{Choice, Focus, Tap};
+pub use camera::{Camera, Pointed, View};
 pub use capture::{Ink, Rect};
 pub use error::{Candidate, Miss, PageError, Shortfall};
 pub use find::{Found, Need, Query, Settle};

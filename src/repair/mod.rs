@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 pub use examine::Candidate;
 pub use heal::{Fix, Healing, Trouble, Verdict, heal};
-pub use patch::{Operation, Patch, Patched, patch_flow};
+pub use patch::{Operation, Patch, Patched, note_secrets, patch_flow};
 pub use refusal::{Objection, Refusal};
 pub use suggest::{Subject, Suggestions, suggest_for_flow, suggest_on_screen};
 pub use trial::Progress;

@@ -80,7 +80,8 @@ pub fn patch_flow(
     Ok(Patched { diff, is_written })
 }
 
-fn note_secrets(node: &Node, secrets: &Secrets) {
+/// Hides the secrets that an `env` of a flow or a config spells out.
+pub fn note_secrets(node: &Node, secrets: &Secrets) {
     for (name, value) in node.get("env").and_then(Node::entries).unwrap_or_default() {
         secrets.add_variable(name.key(), value.text().filter(|text| !text.contains("${")).unwrap_or_default());
     }

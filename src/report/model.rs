@@ -12,7 +12,7 @@ use super::Checksum;
 use crate::config::EngineKind;
 use crate::session::event::{FlowResult, Status, StepResult, StepStatus};
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     pub started_at: Timestamp,
@@ -44,7 +44,7 @@ pub struct ShardOf {
 }
 
 /// What is known of a flow before it runs.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FlowInfo {
     pub name: String,
     pub path: PathBuf,

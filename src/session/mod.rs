@@ -14,6 +14,7 @@ mod faults;
 mod frame;
 mod hosts;
 pub mod live;
+pub mod observer;
 mod options;
 mod redact;
 mod round;
@@ -60,7 +61,14 @@ impl Session {
     /// Runs on the current screen, with fresh variables, scripts, request cookies and database connections.
     pub async fn run_flow(&mut self, flow: &Flow, events: &mut (dyn FnMut(Event) + Send)) -> FlowResult {
         self.state = State::new(&self.options);
-        Run::new(self, events).flow(flow).await
+        let mut follower = self.options.observer.as_ref().map(|observer| observer.flow_started(flow));
+        let mut tell = |event: Event| {
+            follower.iter_mut().for_each(|follower| follower.event(&event));
+            events(event);
+        };
+        let result = Run::new(self, &mut tell).flow(flow).await;
+        follower.into_iter().for_each(|follower| follower.finished(&result));
+        result
     }
 
     /// Variables and `output` last from one such step to the next.

@@ -32,6 +32,7 @@ pub struct Options {
     /// No step reads or writes a file outside it.
     pub fence: Fence,
     pub case: Case,
+    pub observer: Option<Arc<dyn super::observer::Observer>>,
     /// Which shard this is, from 0.
     pub shard_index: usize,
     /// Ends the running flow or step as an error.

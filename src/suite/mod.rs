@@ -132,10 +132,17 @@ async fn with_suite(
         Err(error) => return complain(&error.into(), &secrets),
     };
     let browsers = Browsers::new(network.clone(), options.cdp_url.clone());
-    let mut suite = Suite { options, cancel, secrets, network, browsers, server: None, setup: Arc::default() };
+    let mut suite =
+        Suite { options, cancel, secrets, network, browsers, host: None, server: None, setup: Arc::default() };
     let outcome = work(&mut suite).await;
     tokio::join!(suite.browsers.shutdown(), Server::stop_any(suite.server));
     outcome.unwrap_or_else(|error| complain(&error, &suite.secrets))
+}
+
+/// Runs the flows for a surface that has the app and the browsers running, and whose sessions start from `host`.
+pub async fn test_within(options: Options, host: session::Options, setup: Arc<Setup>) -> Result<u8, SuiteError> {
+    let session::Options { cancel, secrets, network, browsers, .. } = host.clone();
+    Suite { options, cancel, secrets, network, browsers, host: Some(host), server: None, setup }.once().await
 }
 
 fn complain(error: &SuiteError, secrets: &Secrets) -> u8 {
@@ -153,6 +160,7 @@ struct Suite {
     secrets: Secrets,
     network: Network,
     browsers: Arc<Browsers>,
+    host: Option<session::Options>,
     server: Option<Server>,
     setup: Arc<Setup>,
 }
@@ -207,6 +215,7 @@ impl Suite {
     ) -> Result<(session::Options, Option<EngineKind>), SuiteError> {
         project.check(&self.secrets)?;
         let model = Model::read(&project.config.settings.ai, &project.variables, &self.network, &self.secrets);
+        let model = self.host.as_ref().map_or(model, |host| host.model.clone());
         let asker =
             jobs.iter().chain(setup).find(|job| job.flow.needs_model).map(|job| job.flow.path().display().to_string());
         if let (Err(error), Some(asker)) = (&model, asker.or(self.options.analyze.then(|| "--analyze".into()))) {
@@ -216,7 +225,7 @@ impl Suite {
         let engine = prepared.ok_or(SuiteError::Interrupted)??;
 
         let (options, settings) = (&self.options, &project.config.settings);
-        let mut variables = project.variables.clone();
+        let mut variables = self.host.as_ref().map_or(&project.variables, |host| &host.variables).clone();
         self.server.iter().for_each(|server| variables.set_base(&server.base));
         let mut session = session::Options {
             engine: project.engine,
@@ -229,7 +238,8 @@ impl Suite {
             network: self.network.clone(),
             browsers: self.browsers.clone(),
             model,
-            fence: Fence::default(),
+            fence: self.host.as_ref().map_or_else(Fence::default, |host| host.fence.clone()),
+            observer: self.host.as_ref().and_then(|host| host.observer.clone()),
             case: Case { tracing: options.trace.map(Tracing::new), ..Case::default() },
             shard_index: options.shard.map_or(0, |shard| shard.index - 1),
             cancel: self.cancel.clone(),
@@ -295,7 +305,7 @@ impl Suite {
             let needed = self.options.device.check(flows, &project.variables).await?.contains(&Driver::Web);
             Ok::<_, SuiteError>(if needed { Some(self.browsers.prepare(project.engine).await?) } else { None })
         };
-        let wanted = project.config.settings.web_server.as_ref().filter(|_| !jobs.is_empty());
+        let wanted = project.config.settings.web_server.as_ref().filter(|_| !jobs.is_empty() && self.host.is_none());
         let server = async {
             Server::stop_any(self.server.take_if(|server| !wanted.is_some_and(|wanted| server.serves(wanted)))).await;
             if let (Some(wanted), None) = (wanted, &self.server) {

@@ -138,6 +138,12 @@ impl Live {
         result
     }
 
+    /// For a line that was added to `.env` while the session was open.
+    pub fn add_variable(&mut self, name: &str, value: &str) {
+        Arc::make_mut(&mut self.session.options.variables).dotenv.push((name.into(), value.into()));
+        self.session.state = State::new(&self.session.options);
+    }
+
     /// How long a step of a flow would wait for its element.
     fn flow_wait(&self) -> Duration {
         self.session.screen.wait(&Call::default())

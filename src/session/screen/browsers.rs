@@ -50,6 +50,7 @@ impl Screen {
         let mut page =
             Page::open(browsers, *engine, profile, &self.routes, *viewport, timeout.unwrap_or(TAPSTEP_WAIT)).await?;
         self.engine = Some(page.engine());
+        self.options.observer.iter().for_each(|observer| observer.page_opened(page.camera()));
         if !self.routes.is_empty() {
             page.enforce(&Policy { access: profile.access.clone(), routes: self.routes.clone() }).await?;
         }

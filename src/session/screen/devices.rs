@@ -102,6 +102,7 @@ impl Screen {
         self.claim().await?;
         let page = Page::attach(&self.options.browsers, port, timeout).await?;
         self.engine = Some(page.engine());
+        self.options.observer.iter().for_each(|observer| observer.page_opened(page.camera()));
         Ok(page)
     }
 

@@ -120,3 +120,16 @@ commands.facts = (/** @type {ByRef & { attribute?: string }} */ { ref, attribute
     attribute: attribute ? element.getAttribute(attribute) : undefined,
   };
 };
+
+commands.pointedAt = (/** @type {Point} */ point) => {
+  let hit = deepElementAt(document, point);
+  while (hit && is(hit, 'iframe')) {
+    if (!hit.contentDocument) throw new StepFailure('this lies in a frame of another origin; write its step instead');
+    const corner = outOfFrame(hit, { x: 0, y: 0 });
+    point = { x: point.x - corner.x, y: point.y - corner.y };
+    hit = deepElementAt(hit.contentDocument, point);
+  }
+  if (!hit || is(hit, 'html', 'body')) throw new StepFailure('there is no element at this point');
+  const element = controlAround(hit);
+  return { reference: refOf(element), options: is(element, 'select') ? [...element.options].map((option) => option.label) : [] };
+};
