@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
 # Times airstep beside its peers. `scripts/bench.sh --help` lists the rows and options.
 # AIRSTEP names the binary to time; without it, dist/airstep is built.
-set -euo pipefail
-root=$(cd "$(dirname "$0")/.." && pwd)
+[ -z "${AIRSTEP:-}" ] || AIRSTEP=$(realpath "$AIRSTEP")
+# shellcheck source=scripts/common.sh
+. "$(dirname "$0")/common.sh"
 
-[[ -d $root/node_modules/@playwright/test ]] || (cd "$root" && npm ci --ignore-scripts)
-if [[ -z ${AIRSTEP:-} && " $* " != *" --help "* ]]; then
-    "$root/scripts/dist.sh" >&2
-    export AIRSTEP=$root/dist/airstep
+install_node_modules
+if [[ " $* " != *" --help "* ]]; then
+  install_packages chromium-headless-shell nats-server wrk || echo "the rows that need them will fail" >&2
+  [ -n "${AIRSTEP:-}" ] || scripts/dist.sh >&2
+  export AIRSTEP=${AIRSTEP:-$PWD/dist/airstep}
 fi
-exec node "$root/bench/main.mjs" "$@"
+exec node bench/main.mjs "$@"

@@ -14,8 +14,9 @@ pub mod convert;
 pub mod fuzz;
 pub mod load;
 pub mod repair;
-pub mod report;
 pub mod suite;
+
+pub mod report;
 
 pub mod session;
 
