@@ -8,7 +8,7 @@
  * @typedef {{ title: string, phase: string, status: string, startMs: number, durationMs: number,
  *   location: { path: string, line: number, column: number, source: string },
  *   problem?: Problem, log?: string[], files?: string[], trace?: number, steps?: Step[] }} Step
- * @typedef {{ status: string, engine?: string, durationMs: number, problem?: Problem, steps: Step[],
+ * @typedef {{ status: string, engine?: string, device?: { id: string }, durationMs: number, problem?: Problem, steps: Step[],
  *   blocked?: string[], trace?: string, runner?: string, lostRunners?: string[] }} Attempt
  * @typedef {{ name: string, sha256: string }} Checksum
  * @typedef {Attempt & { name: string, path: string, tags?: string[], flaky: boolean, skipped?: boolean,
@@ -341,7 +341,7 @@ function headerView() {
   const total = entries.length.toLocaleString();
   const flows = entries.length === 1 ? "flow" : "flows";
   const unpassed = entries.filter((entry) => entry.flow.status !== "passed").length.toLocaleString();
-  const engines = [...new Set(report.flows.flatMap((flow) => flow.engine ?? []))];
+  const engines = [...new Set(report.flows.flatMap((flow) => flow.device?.id ?? flow.engine ?? []))];
   const facts = [
     new Date(report.startedAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),
     duration(report.durationMs),
