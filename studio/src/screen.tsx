@@ -91,7 +91,7 @@ export function Screen() {
   const [typed, now] = [useSignal<string | null>(null), frame.value];
   const go = async (event: Event) => {
     event.preventDefault();
-    await perform({ kind: "open", address: typed.value ?? now?.url ?? "/" });
+    await perform({ kind: "open", address: (typed.value ?? now?.url) || "/" });
     typed.value = null;
   };
   return (

@@ -44,7 +44,7 @@ export function Steps() {
   const reached = lines.slice(0, lines.findLastIndex((line) => line.status !== "skipped") + 1);
   const isSuite = passed + failed > 1;
   const verdict = isRunning.value ? null : isSuite ? (failed ? "failed" : "passed") : (status ?? "error");
-  const words = isSuite ? `${passed} passed${failed ? `, ${failed} did not` : ""}` : verdict ? sentence(`${verdict} `) : "Running…";
+  const words = isSuite ? `${passed} of ${passed + failed} passed` : verdict ? sentence(`${verdict} `) : "Running…";
   return (
     <section class="steps" aria-label="Steps">
       <div class="bar">

@@ -1,4 +1,5 @@
 // The files that have been opened, their unsaved edits, and how they keep in step with the disk.
+import { forceLinting } from "@codemirror/lint";
 import { type EditorState, type Text, Transaction, type TransactionSpec } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
 import { signal } from "@preact/signals";
@@ -51,6 +52,7 @@ export async function openFile(named: string, line?: number) {
   }
   if (wanted !== path) return;
   if (openPath.value !== path) editor.setState(buffer.state);
+  forceLinting(editor);
   lastPath.value = openPath.value = path;
   shownView.value = "flows";
   if (!line) return;
