@@ -9,6 +9,8 @@ mod export;
 mod import;
 #[path = "convert/playwright.rs"]
 mod playwright;
+#[path = "convert/site.rs"]
+mod site;
 mod support;
 
 use clients::Mcp;

@@ -186,6 +186,26 @@ fn variables_stay_variables_in_both_directions() {
 }
 
 #[test]
+fn what_origins_shows_is_sent_to_that_origin_alone_or_listed() {
+    let [site, other] = crate::site::serve();
+    let flow = |entrance: &str, urls: &[String]| {
+        let steps: String = urls.iter().map(|url| format!("- request: {url}\n")).collect();
+        format!("origins: {{ '{}': {entrance} }}\ncommands:\n{steps}", site.url(""))
+    };
+    let entrance = "{ basicAuth: { username: ada, password: hunter2 }, headers: { X-Tenant: north } }";
+    let project = Project::new()
+        .file("a.flow.yaml", flow(entrance, &[site.url("/gate"), site.url("/away"), other.url("/")]))
+        .file("b.flow.yaml", flow("{ clientCertificate: a.pem }", &[site.url("/")]))
+        .file("c.flow.yaml", flow(entrance, &["${BASE}/gate".into()]));
+    let script = project.run(&["export", "curl", "a.flow.yaml"]).exits(0).never_says("hunter2").stdout;
+    bash(&project, &format!("BASIC_AUTH_PASSWORD=hunter2\n{script}")).exits(0).says("Inside north");
+    assert_eq!(other.requests().len(), 1);
+    assert_eq!((other.requests()[0].header("x-tenant"), other.requests()[0].header("authorization")), (None, None));
+    project.run(&["export", "curl", "b.flow.yaml"]).exits(1).says("`clientCertificate`");
+    project.run(&["export", "curl", "c.flow.yaml"]).exits(1).says("cannot tell whether");
+}
+
+#[test]
 fn a_form_arrives_as_curl_sends_it() {
     let server = Site::new().page("/", "").serve();
     let command = format!("curl -s {} -F 'a=b c' -F 'f=@note.txt' -F 'g=\"x;y\";type=text/csv'", server.url("/"));

@@ -4,7 +4,8 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
 
-use crate::playwright::{link_modules, run_tests, type_check};
+use crate::playwright::{assert_playwright_agrees, expect_failures, link_modules, run_tests, type_check};
+use crate::site;
 use crate::support::*;
 
 const AWKWARD: &str = r#"a'b"c`d\e \${process.exit(1)} */ </script> Ж"#;
@@ -68,8 +69,48 @@ fn round_trip(is_chosen: impl Fn(&str) -> bool) -> Option<()> {
 }
 
 #[test]
-fn a_sample_of_the_shared_flows_keeps_its_verdicts_there_and_back() {
-    round_trip(|name| ["login", "iframe-form", "grid-areas", "overlay", "plain-list"].contains(&name));
+fn one_shared_flow_keeps_its_verdict_there_and_back() {
+    round_trip(|name| name == "login");
+}
+
+#[test]
+#[ignore = "slow; scripts/long.sh runs it"]
+fn the_network_dialogs_tabs_and_settings_keep_their_verdicts() {
+    let (servers, project) = (site::serve(), Project::new().file("config.yaml", "timeout: 2000"));
+    let (base, mut verdicts) = (servers[0].url(""), BTreeMap::new());
+    for (title, passes, rest) in site::cases("flows.txt") {
+        let flow = format!("{{ name: {title}, appId: '${{BASE}}/more', before: [launchApp], commands: {rest} }}");
+        project.write(&format!("{}.flow.yaml", title.replace(' ', "-")), flow);
+        verdicts.insert(title, passes);
+    }
+    let Some(engine) = engine("chromium") else { return };
+    let own = project.test(&["--engine", engine, "--workers", "4", "-e", &format!("BASE={base}")]);
+    let wrong = verdicts
+        .iter()
+        .filter(|(title, passes)| own.flow(title)["status"] != if **passes { "passed" } else { "failed" });
+    let wrong: Vec<_> = wrong.collect();
+    project.run(&["export", "playwright"]).exits(0);
+    expect_failures(&project, &verdicts);
+    assert_playwright_agrees(&project, "exports", &verdicts, &[("BASE", &base), ("BASIC_AUTH_PASSWORD", "hunter2")]);
+    type_check(&project, "exports", &["node"]);
+    assert!(wrong.is_empty(), "{wrong:?}\n{own}");
+}
+
+#[test]
+fn origins_keep_their_secrets_and_what_playwright_lacks_is_listed() {
+    let login = "origins: { 'http://a.test': { basicAuth: { username: ada, password: hunter2 }, headers: { Authorization: hunter3, X-Api-Key: hunter4 } } }";
+    let project = Project::new().file("a.flow.yaml", format!("{login}\ncommands: [openLink: a.test]")).file(
+        "b.flow.yaml",
+        "origins: { 'https://a.test': { clientCertificate: a.pem } }\ncommands:\n- back\n- acceptDialog",
+    );
+    project.run(&["export", "playwright", "a.flow.yaml"]).exits(0).says("set BASIC_AUTH_PASSWORD");
+    assert!(!project.read("exports/a.spec.ts").contains("hunter"));
+    project
+        .run(&["export", "playwright", "b.flow.yaml"])
+        .exits(1)
+        .says("`clientCertificate`")
+        .says("b.flow.yaml:4: acceptDialog");
+    project.run(&["export", "extester", "a.flow.yaml"]).exits(1).says("`origins`");
 }
 
 #[test]
@@ -160,6 +201,7 @@ fn what_is_not_exported_is_listed_and_fails_the_test_even_if_optional() {
 }
 
 #[test]
+#[ignore = "slow; scripts/long.sh runs it"]
 fn the_extester_export_type_checks_against_its_package() {
     let flow = format!(
         r#"appId: http://localhost:8080

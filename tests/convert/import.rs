@@ -1,66 +1,84 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::playwright::run_tests;
+use crate::playwright::{assert_playwright_agrees, expect_failures};
+use crate::site;
 use crate::support::*;
 
 const START: &str = "import { test, expect } from '@playwright/test';\n";
 
-/// A project with a test for each line of statements.txt, and whether each passes, by its title.
-fn statements() -> (Project, Server, BTreeMap<String, bool>) {
-    let site = Site::new().page("/", include_str!("page.html")).page("/inner", "<p>In frame</p>");
-    let server = site.file("/data", "application/json", r#"{"a":"x","b":[1]}"#).serve();
+/// A project with a test for each chosen line of statements.txt, and whether each passes, by its title.
+fn statements(is_chosen: impl Fn(&str) -> bool) -> (Project, [Server; 2], BTreeMap<String, bool>) {
+    let servers = site::serve();
     let mut spec = format!(
         "{START}test.use({{ baseURL: '{}' }});\ntest.beforeEach(({{ page }}) => page.goto('/'));\n",
-        server.url("")
+        servers[0].url("")
     );
     let mut verdicts = BTreeMap::new();
-    for (at, line) in include_str!("statements.txt").lines().enumerate().skip(1) {
-        let (title, (verdict, code)) = (format!("line {}", at + 1), line.split_once(' ').unwrap());
-        spec += &format!("test('{title}', async ({{ page, request }}) => {{ /* {verdict} */ {code} }});\n");
-        verdicts.insert(title, verdict == "pass");
+    for (title, passes, code) in site::cases("statements.txt").into_iter().filter(|(.., code)| is_chosen(code)) {
+        let (options, code) =
+            code.strip_prefix("use").and_then(|rest| rest.split_once(" => ")).unwrap_or(("({})", code.as_str()));
+        let mark = if passes { "" } else { "/* fail */" };
+        spec += &format!(
+            "test.describe(() => {{ test.use{options}; test('{title}', async ({{ page, request }}) => {{ {mark} {code} }}); }});\n"
+        );
+        verdicts.insert(title, passes);
     }
-    (Project::new().file("specs/all.spec.ts", spec), server, verdicts)
+    (Project::new().file("specs/all.spec.ts", spec), servers, verdicts)
 }
 
-fn assert_playwright_agrees(project: &Project, folder: &str, verdicts: &BTreeMap<String, bool>) {
-    let Some(mut outcomes) = run_tests(project, folder, 1500, &[]) else { return };
-    assert_eq!(outcomes.len(), verdicts.len());
-    outcomes.retain(|title, failure| failure.is_none() != verdicts[title]);
-    assert!(outcomes.is_empty(), "{outcomes:#?}");
+fn assert_imports_agree(engine: &str, is_chosen: impl Fn(&str) -> bool) {
+    let (project, _servers, verdicts) = statements(is_chosen);
+    project.run(&["import", "playwright", "specs", "--out", "flows"]).exits(0);
+    let run = project.test(&["flows", "--engine", engine, "--timeout", "1000", "--workers", "4"]);
+    let wrong = verdicts
+        .iter()
+        .filter(|(title, passes)| run.flow(title)["status"] != if **passes { "passed" } else { "failed" });
+    let wrong: Vec<_> = wrong.map(|(title, _)| format!("{title}: {}", run.flow(title)["status"])).collect();
+    assert!(wrong.is_empty(), "on {engine}: {wrong:?}\n{run}");
+}
+
+/// Whether a statement needs no more than page.html, and so runs on every engine.
+fn is_basic(code: &str) -> bool {
+    !code.contains("'/more'") && !code.contains("'/gate'")
 }
 
 #[test]
 fn imported_tests_have_playwrights_verdicts() {
-    let (project, _server, verdicts) = statements();
-    project.run(&["import", "playwright", "specs", "--out", "flows"]).exits(0);
+    any_engine().into_iter().for_each(|engine| assert_imports_agree(engine, is_basic));
+}
+
+#[test]
+fn imported_routes_events_and_options_have_playwrights_verdicts() {
+    engine("chromium").into_iter().for_each(|engine| assert_imports_agree(engine, |code| !is_basic(code)));
+}
+
+#[test]
+#[ignore = "slow; scripts/long.sh runs it"]
+fn imported_tests_have_those_verdicts_on_every_engine() {
     for engine in engines() {
-        let run = project.test(&["flows", "--engine", engine, "--timeout", "700", "--workers", "4"]);
-        let wrong = verdicts
-            .iter()
-            .filter(|(title, passes)| run.flow(title)["status"] != if **passes { "passed" } else { "failed" });
-        let wrong: Vec<_> = wrong.map(|(title, _)| format!("{title}: {}", run.flow(title)["status"])).collect();
-        assert!(wrong.is_empty(), "on {engine}: {wrong:?}\n{run}");
+        assert_imports_agree(engine, is_basic);
     }
 }
 
 #[test]
 #[ignore = "slow; scripts/long.sh runs it"]
 fn those_verdicts_are_still_playwrights() {
-    let (project, _server, verdicts) = statements();
+    let (project, _servers, verdicts) = statements(|_| true);
     // A failure that Playwright expects costs it no new browser.
     project.write("specs/all.spec.ts", project.read("specs/all.spec.ts").replace("/* fail */", "test.fail();"));
-    assert_playwright_agrees(&project, "specs", &verdicts);
+    assert_playwright_agrees(&project, "specs", &verdicts, &[]);
 }
 
 #[test]
 #[ignore = "slow; scripts/long.sh runs it"]
 fn imported_tests_keep_their_verdicts_when_exported_again() {
-    let (project, _server, verdicts) = statements();
+    let (project, _servers, verdicts) = statements(is_basic);
     project.write("config.yaml", "timeout: 1500");
     project.run(&["import", "playwright", "specs", "--out", "flows"]).exits(0);
     project.run(&["export", "playwright"]).exits(0);
-    assert_playwright_agrees(&project, "exports", &verdicts);
+    expect_failures(&project, &verdicts);
+    assert_playwright_agrees(&project, "exports", &verdicts, &[]);
 }
 
 #[test]
@@ -142,6 +160,11 @@ fn what_is_not_translated_is_listed_with_its_line_and_fails_the_flow() {
         in_test("for (;;) {}"),
         in_test("test.fail();"),
         in_test("await page.waitForEvent('popup');"),
+        in_test("let hit = false; await page.route('**/a', (route) => { hit = true; route.abort(); });"),
+        in_test("await page.route('**/a', (route) => route.continue());"),
+        in_test("await page.route(/a/, (route) => route.abort());"),
+        in_test("page.on('dialog', (dialog) => console.log(dialog.message()));"),
+        in_test("await page.clock.fastForward(1000);"),
         around("test.use({ storageState: 'absent.json' });"),
         in_test("await context.newPage();"),
         in_test("await new (class { @retry async go() {} })().go();"),
@@ -154,7 +177,7 @@ fn what_is_not_translated_is_listed_with_its_line_and_fails_the_flow() {
         project.write(&format!("specs/{at}.spec.ts"), format!("{START}{spec}"));
     }
     let mut import =
-        project.run(&["import", "playwright", "specs", "--out", "flows"]).exits(1).says("0 of 23 flows are whole");
+        project.run(&["import", "playwright", "specs", "--out", "flows"]).exits(1).says("0 of 28 flows are whole");
     for at in 0..specs.len() {
         import = import.says(&format!("not translated: specs/{at}.spec.ts:3: "));
     }

@@ -63,3 +63,25 @@ pub fn type_check(project: &Project, folder: &str, types: &[&str]) {
     project.write("tsconfig.json", json!({ "compilerOptions": options, "include": [folder] }).to_string());
     run(Command::new(repo("node_modules/.bin/tsc")).current_dir(project.path(""))).exits(0);
 }
+
+/// Marks the exported tests that should fail. A failure that Playwright expects costs it no new browser.
+pub fn expect_failures(project: &Project, verdicts: &BTreeMap<String, bool>) {
+    for path in std::fs::read_dir(project.path("exports")).unwrap().map(|entry| entry.unwrap().path()) {
+        let spec = std::fs::read_to_string(&path).unwrap();
+        if verdicts.iter().any(|(title, passes)| !passes && spec.contains(&format!("test('{title}',"))) {
+            std::fs::write(path, spec.replacen("=> {\n", "=> { test.fail();\n", 1)).unwrap();
+        }
+    }
+}
+
+pub fn assert_playwright_agrees(
+    project: &Project,
+    folder: &str,
+    verdicts: &BTreeMap<String, bool>,
+    variables: &[(&str, &str)],
+) {
+    let Some(mut outcomes) = run_tests(project, folder, 1500, variables) else { return };
+    assert_eq!(outcomes.len(), verdicts.len());
+    outcomes.retain(|title, failure| failure.is_none() != verdicts[title]);
+    assert!(outcomes.is_empty(), "{outcomes:#?}");
+}

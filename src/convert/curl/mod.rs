@@ -54,7 +54,7 @@ pub fn to_steps(source: &Source, fence: &Fence) -> Result<Conversion, ConvertErr
 }
 
 fn requests(curl: &mut Curl, is_for_cmd: bool) -> Vec<Node> {
-    let (method, urls, mut headers, mut body) = curl.finish();
+    let options::Sending { method, urls, mut headers, mut body } = curl.finish();
     let content_type = headers.iter().position(|(name, _)| name.eq_ignore_ascii_case("content-type"));
     let is_type = |part: &str| content_type.is_some_and(|at| headers[at].1.contains(part));
     if is_for_cmd && is_type("multipart/") {

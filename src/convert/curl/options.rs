@@ -71,6 +71,14 @@ pub struct Curl {
     pub notes: Vec<String>,
 }
 
+/// What a command comes to, once all its options are read.
+pub struct Sending {
+    pub method: String,
+    pub urls: Vec<String>,
+    pub headers: Vec<(String, String)>,
+    pub body: Option<String>,
+}
+
 impl Curl {
     pub fn read(mut words: impl Iterator<Item = String>, fence: &Fence) -> Self {
         let mut curl = Self::default();
@@ -186,8 +194,7 @@ impl Curl {
         Ok(())
     }
 
-    /// The method, addresses, headers and body.
-    pub fn finish(&mut self) -> (String, Vec<String>, Vec<(String, String)>, Option<String>) {
+    pub fn finish(&mut self) -> Sending {
         let mut body = self.data.take();
         if self.data_is_query {
             self.query.splice(..0, body.take());
@@ -209,7 +216,7 @@ impl Curl {
             self.gaps.push("this curl command has no address".into());
         }
         let urls = std::mem::take(&mut self.urls).iter().map(|url| self.address(url)).collect();
-        (method, urls, self.merged_headers(), body)
+        Sending { method, urls, headers: self.merged_headers(), body }
     }
 
     fn address(&mut self, written: &str) -> String {

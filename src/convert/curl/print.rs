@@ -6,7 +6,7 @@ use super::words::VARIABLE;
 use crate::config::Config;
 use crate::config::yaml::Node;
 use crate::config::yaml::template::{self, Part};
-use crate::convert::export::{check_keys, known, names_set_by, written_variables};
+use crate::convert::export::{Access, SecretNames, accesses, check_keys, known, names_set_by, written_variables};
 use crate::convert::{Attempt, Conversion, ConvertError, Gap, cannot, is_identifier, one_line};
 use crate::flow::{Command, Flow, HttpDefaults, Request, Step};
 use crate::request::full_address;
@@ -15,11 +15,14 @@ struct Printer {
     /// The variables whose value is written out, and is no secret.
     values: HashMap<String, String>,
     from_shell: BTreeSet<String>,
+    origins: Attempt<Vec<Access>>,
 }
 
 /// A command for each `request` in the flow's own file.
 pub fn from_flow(flow: &Flow, config: &Config) -> Result<Conversion, ConvertError> {
-    let mut printer = Printer { values: HashMap::new(), from_shell: BTreeSet::new() };
+    let mut secrets = SecretNames::default();
+    let origins = accesses(flow, config, &mut secrets);
+    let mut printer = Printer { values: HashMap::new(), from_shell: BTreeSet::new(), origins };
     let steps = flow.all_steps();
     let set_later: Vec<_> = steps.iter().flat_map(|step| names_set_by(step)).collect();
     let given = steps.iter().filter_map(|step| step.uses().env).flat_map(|env| env.iter().map(|(name, _)| name));
@@ -46,6 +49,10 @@ pub fn from_flow(flow: &Flow, config: &Config) -> Result<Conversion, ConvertErro
     }
     if !printer.from_shell.is_empty() {
         notes.push(format!("set these in the shell first: {}", Vec::from_iter(printer.from_shell).join(", ")));
+    }
+    notes.extend(secrets.notes());
+    if commands.iter().any(|command| command.starts_with("curl ") && !command.starts_with("curl -L ")) {
+        notes.push("a command with headers from `origins` follows no redirect, as curl would take them along".into());
     }
     let is_check = |step: &&Step| match known(&step.command) {
         Ok(Command::Request(request)) => request.assert.is_some() || request.retry_until.is_some(),
@@ -79,12 +86,41 @@ impl Printer {
         check_keys(step)?;
         let Command::Request(request) = known(&step.command)? else { return cannot("this is no request") };
         let defaults = flow.header.http.as_ref().map(known).transpose()?.unwrap_or_default();
-        let arguments = self.arguments(&request, &defaults)?;
+        let (arguments, follows) = self.arguments(&request, &defaults)?;
         let mut spell = |(option, value): &(&str, String)| format!("{option}{}", self.quote(value));
-        Ok(format!("curl -L {}", arguments.iter().map(&mut spell).collect::<Vec<_>>().join(" \\\n  ")))
+        Ok(format!(
+            "curl {}{}",
+            if follows { "-L " } else { "" },
+            arguments.iter().map(&mut spell).collect::<Vec<_>>().join(" \\\n  ")
+        ))
     }
 
-    fn arguments(&self, request: &Request, defaults: &HttpDefaults) -> Attempt<Vec<(&'static str, String)>> {
+    /// The entry of `origins` for an address.
+    fn access(&self, url: &str) -> Attempt<Option<&Access>> {
+        let origin_of = |address: &str| match address.strip_prefix(VARIABLE) {
+            // A variable that holds the whole origin.
+            Some(rest) => rest
+                .split_once(VARIABLE)
+                .filter(|(_, rest)| rest.is_empty() || rest.starts_with(['/', '?']))
+                .map(|(name, _)| name.to_owned()),
+            None => {
+                let start: Vec<_> = address.split(['/', '?']).take(3).collect();
+                let parsed = url::Url::parse(&start.join("/")).ok().filter(|_| !start.concat().contains(VARIABLE));
+                parsed.map(|url| url.origin().ascii_serialization())
+            }
+        };
+        for access in self.origins.as_ref().map_err(Clone::clone)?.iter().rev() {
+            match (origin_of(&self.word(&access.origin)?), origin_of(url)) {
+                (Some(own), Some(wanted)) if own == wanted => return access.check().map(|()| Some(access)),
+                (Some(own), Some(wanted)) if own.contains("://") && wanted.contains("://") => {}
+                _ => return cannot(format!("a shell cannot tell whether `origins` of {} holds here", access.origin)),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Also says whether curl may follow redirects.
+    fn arguments(&self, request: &Request, defaults: &HttpDefaults) -> Attempt<(Vec<(&'static str, String)>, bool)> {
         let (url, base) =
             (self.word(request.url.trim())?, defaults.base_url.as_deref().map(|base| self.word(base)).transpose()?);
         let url = if url.starts_with(VARIABLE) {
@@ -93,6 +129,8 @@ impl Printer {
             full_address(&url, base.as_deref()).or_else(|error| cannot(error.to_string()))?
         };
         let mut url = url.split('#').next().unwrap_or_default().replace(' ', "%20");
+        let access = self.access(&url)?;
+        let of_origin = access.map_or(&[][..], |access| &access.headers[..]);
         let mut rest = Vec::new();
         for (name, value) in request.query.iter() {
             let encode = |text: &str| url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
@@ -127,7 +165,7 @@ impl Printer {
         // With no value it stops curl from calling the body a form.
         let kind = if request.json.is_some() { "Content-Type: application/json" } else { "Content-Type:" };
         let mut headers: Vec<_> = body.iter().map(|_| ("content-type".to_owned(), kind.to_owned())).collect();
-        for (name, value) in defaults.headers.iter().chain(request.headers.iter()) {
+        for (name, value) in of_origin.iter().chain(defaults.headers.iter()).chain(request.headers.iter()) {
             let (name, value) = (self.word(name)?, self.word(value.trim())?);
             if [&name, &value].iter().any(|text| text.contains(['\r', '\n'])) || name.starts_with('@') {
                 return cannot(format!("the header {} cannot be sent", one_line(&name)));
@@ -136,9 +174,13 @@ impl Printer {
             let line = if value.is_empty() { format!("{name};") } else { format!("{name}: {value}") };
             headers.push((name, line));
         }
+        // An `Authorization` header beats this, as it does in the flow.
+        if let Some((name, password)) = access.and_then(|access| access.basic_auth.as_ref()) {
+            arguments.push(("-u ", format!("{}:{}", self.word(name)?, self.word(password)?)));
+        }
         arguments.extend(headers.into_iter().map(|(_, line)| ("-H ", line)));
         arguments.extend(body.map(|body| ("--data-raw ", body)));
-        Ok(arguments)
+        Ok((arguments, of_origin.is_empty()))
     }
 
     fn json_body(&self, json: &Node) -> Attempt<String> {

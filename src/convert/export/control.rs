@@ -19,10 +19,13 @@ impl<'a> Writer<'a> {
     /// The hooks and commands.
     pub(super) fn file(&mut self, flow: &'a Flow) {
         self.flows.push(flow);
-        if let Err(reason) = check_header(&flow.header) {
+        if let Err(reason) = check_header(&flow.header, self.target, self.flows.len() > 1) {
             self.gap(flow.path(), 1, &format!("in the header, {reason}"));
         }
-        let main = |writer: &mut Self| flow.header.before.iter().chain(&flow.steps).for_each(|step| writer.step(step));
+        let main = |writer: &mut Self| {
+            writer.steps(&flow.header.before);
+            writer.steps(&flow.steps);
+        };
         if flow.header.after.is_empty() {
             main(self);
         } else {
@@ -33,7 +36,12 @@ impl<'a> Writer<'a> {
     }
 
     fn steps(&mut self, steps: &[Step]) {
-        steps.iter().for_each(|step| self.step(step));
+        for (at, step) in steps.iter().enumerate() {
+            if self.target == Target::Playwright && self.lines.len() <= MAX_LINES {
+                self.announce(&steps[at..]);
+            }
+            self.step(step);
+        }
     }
 
     fn step(&mut self, step: &Step) {
@@ -64,6 +72,9 @@ impl<'a> Writer<'a> {
     }
 
     fn command(&mut self, step: &Step) -> Attempt<()> {
+        if self.target == Target::Playwright && self.surroundings(step)? {
+            return Ok(());
+        }
         let command = known(&step.command)?;
         let test = match command.uses().condition.map(|condition| self.condition(condition, step.form)).transpose()? {
             Some(None) => {
@@ -122,14 +133,17 @@ impl<'a> Writer<'a> {
             }
             Command::Request(request) if self.target == Target::Playwright => self.request(request),
             _ => {
-                let timeout =
-                    step.timeout.as_ref().map(known).transpose()?.map(|wait| wait.as_millis().max(1).to_string());
+                let timeout = self.timeout(step)?;
                 match self.target {
                     Target::Playwright => self.in_playwright(command, step.form, timeout),
                     Target::ExTester => self.in_extester(command, step.form, timeout),
                 }
             }
         }
+    }
+
+    pub(super) fn timeout(&self, step: &Step) -> Attempt<Option<String>> {
+        Ok(step.timeout.as_ref().map(known).transpose()?.map(|wait| wait.as_millis().max(1).to_string()))
     }
 
     fn called(&self, file: &Option<Late<PathBuf>>) -> Attempt<Option<&'a Flow>> {

@@ -1,5 +1,6 @@
 //! The keys that exports honour. Any other is a gap, so that a key which flows gain later is never dropped unseen.
 
+use super::Target;
 use crate::config::yaml::Node;
 use crate::config::yaml::record::Record;
 use crate::config::yaml::shape::Shape;
@@ -15,7 +16,7 @@ const STEP: &[&str] = &[
     "visibilityPercentage", "from", "start", "end", "duration", "visible", "notVisible", "equals", "matches",
     "condition", "is", "its", "named", "ignoreCase", "not", "path", "cropOn", "latitude", "longitude", "script", "file",
     "commands", "env", "when", "while", "times", "maxRetries", "method", "headers", "query", "json", "body", "assert",
-    "retryUntil", "extract",
+    "retryUntil", "extract", "status", "abort", "sameAs", "message", "input", "title", "to", "time", "frozen",
 ];
 #[rustfmt::skip]
 const HEADER: &[&str] = &[
@@ -28,6 +29,11 @@ const CONFIG: &[&str] = &[
     "timeout", "secrets", "includeTags", "excludeTags", "executionOrder", "testOutputDir", "platform", "notifications",
     "baselineBranch", "disableRetries",
 ];
+
+/// Of the config, and of the header of the flow that is run.
+fn of_world(target: Target) -> &'static [&'static str] {
+    if target == Target::Playwright { &["locale", "timeZone", "origins"] } else { &[] }
+}
 
 fn check(mapping: Option<&Node>, honoured: &[&str]) -> Attempt<()> {
     let mut keys = mapping.and_then(Node::entries).unwrap_or_default().iter().map(|(key, _)| key.key());
@@ -44,11 +50,12 @@ pub fn check_condition(condition: &Condition) -> Attempt<()> {
     check(Some(&Condition::write(condition)), &["platform", "true", "visible", "notVisible", "label"])
 }
 
-pub fn check_header(header: &Header) -> Attempt<()> {
+pub fn check_header(header: &Header, target: Target, is_called: bool) -> Attempt<()> {
     let written = Header::write(header);
-    check(Some(&written), HEADER).and(check(written.get("http"), &["baseUrl", "headers"]))
+    let honoured = if is_called { HEADER.to_vec() } else { [HEADER, of_world(target)].concat() };
+    check(Some(&written), &honoured).and(check(written.get("http"), &["baseUrl", "headers"]))
 }
 
-pub fn check_config(config: &Config) -> Attempt<()> {
-    check(Some(&Settings::write(&config.settings)), CONFIG)
+pub fn check_config(config: &Config, target: Target) -> Attempt<()> {
+    check(Some(&Settings::write(&config.settings)), &[CONFIG, of_world(target)].concat())
 }

@@ -5,18 +5,21 @@ mod extester;
 mod keys;
 mod literal;
 mod locators;
+mod origins;
 mod playwright;
 mod request;
+mod surroundings;
 mod variables;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub(super) use keys::check_keys;
-pub(super) use variables::{names_set_by, written_variables};
+pub(super) use origins::{Access, accesses};
+pub(super) use variables::{SecretNames, names_set_by, written_variables};
 
-use self::literal::string;
-use self::variables::{SecretNames, Variables};
+use self::literal::{arguments, string};
+use self::variables::Variables;
 use super::files::{Names, relative};
 use super::{Attempt, Conversion, ConvertError, File, Gap, Untranslatable, one_line, syntax};
 use crate::config::Config;
@@ -73,6 +76,7 @@ pub fn export(flows: &[&Flow], config: &Config, target: Target, folder: &Path) -
                     depth: 0,
                     gaps: Vec::new(),
                     fixtures: BTreeSet::new(),
+                    announced: 0,
                 };
                 let text = writer.test(flow);
                 secrets = std::mem::take(&mut writer.variables.secrets);
@@ -100,7 +104,9 @@ pub fn export(flows: &[&Flow], config: &Config, target: Target, folder: &Path) -
 
 fn support_files(target: Target, config: &Config) -> [File; 2] {
     let own = match target {
-        Target::Playwright => include_str!("support/playwright.ts"),
+        Target::Playwright => {
+            concat!(include_str!("support/playwright.ts"), "\n", include_str!("support/surroundings.ts"))
+        }
         Target::ExTester => include_str!("support/extester.ts"),
     };
     let timeout =
@@ -143,6 +149,8 @@ struct Writer<'a> {
     depth: usize,
     gaps: Vec<Gap>,
     fixtures: BTreeSet<&'static str>,
+    /// How many of the next steps answer dialogs that Playwright has been told of.
+    announced: usize,
 }
 
 impl<'a> Writer<'a> {
@@ -178,8 +186,15 @@ impl<'a> Writer<'a> {
 
     fn test(&mut self, flow: &'a Flow) -> String {
         self.depth = if self.target == Target::Playwright { 1 } else { 2 };
-        if let (Some(path), Err(reason)) = (&self.config.path, keys::check_config(self.config)) {
+        if let (Some(path), Err(reason)) = (&self.config.path, keys::check_config(self.config, self.target)) {
             self.gap(path, 1, &reason.0);
+        }
+        let mut options = Vec::new();
+        if self.target == Target::Playwright {
+            match self.origins(flow).and_then(|()| self.place(flow)) {
+                Ok(place) => options.extend(place),
+                Err(reason) => self.gap(flow.path(), 1, &reason.0),
+            }
         }
         self.file(flow);
         let viewport = flow.header.viewport.as_ref().map(known).transpose().unwrap_or_else(|reason| {
@@ -218,10 +233,11 @@ impl<'a> Writer<'a> {
             );
         }
         let size = viewport.or(self.config.settings.viewport).unwrap_or_default();
-        let setup = match flow.needs_screen {
-            true => format!("test.use({{ viewport: {{ width: {}, height: {} }} }});\n\n", size.width, size.height),
-            false => String::new(),
-        };
+        let size = flow.needs_screen.then(|| format!("{{ width: {}, height: {} }}", size.width, size.height));
+        options.insert(0, ("viewport", size));
+        options.push(("setsClock", self.variables.helpers.contains("setClock").then(|| "true".to_owned())));
+        let options = arguments(&[], options);
+        let setup = if options.is_empty() { options } else { format!("test.use({options});\n\n") };
         let tags: Vec<_> =
             flow.header.tags.iter().map(|tag| string(&format!("@{}", tag.trim_start_matches('@')))).collect();
         let details = if tags.is_empty() { String::new() } else { format!("{{ tag: [{}] }}, ", tags.join(", ")) };

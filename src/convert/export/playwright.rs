@@ -3,7 +3,6 @@
 use super::literal::{arguments, string};
 use super::{Writer, known};
 use crate::config::yaml::template::is_template;
-use crate::convert::files::relative;
 use crate::convert::{Attempt, cannot, regex_source};
 use crate::flow::{
     AssertUrl, Chord, Command, Direction, Form, Key, Point, PressKey, Selector, Switch, Tap, is_web_address,
@@ -63,9 +62,7 @@ impl Writer<'_> {
                 format!("{}.selectOption({})", self.element(&select.target, form)?, arguments(&[&choice], waiting()))
             }
             Command::UploadFile(upload) => {
-                let paths = upload.files.iter().map(|file| relative(self.folder, file).display().to_string());
-                let paths =
-                    paths.map(|path| Ok(format!("{}({})", self.helper("besideTest"), self.variables.text(&path)?)));
+                let paths = upload.files.iter().map(|file| self.beside_test(file));
                 let files = format!("[{}]", paths.collect::<Attempt<Vec<_>>>()?.join(", "));
                 let options = if form == Form::Maestro {
                     "maestro: true, best: true, hidden: true"
@@ -160,7 +157,7 @@ impl Writer<'_> {
         }
     }
 
-    fn address(&mut self, link: &str) -> Attempt<String> {
+    pub(super) fn address(&mut self, link: &str) -> Attempt<String> {
         let link = link.trim();
         if link.starts_with('/') {
             let base = self.app(None).unwrap_or("page.url()".into());

@@ -47,42 +47,42 @@ impl Writer<'_> {
                 let opening = format!("await {}(async () => {{", self.helper("expect"));
                 self.block(opening, &closing, |writer| {
                     writer.line(send);
-                    writer.check_response(until)
+                    writer.check_response("response", until)
                 })?;
             }
         }
-        request.assert.iter().try_for_each(|check| self.check_response(check))?;
+        request.assert.iter().try_for_each(|check| self.check_response("response", check))?;
         for (name, query) in request.extract.iter() {
-            let (value, text) = (self.pick(query)?, self.helper("text"));
+            let (value, text) = (self.pick("response", query)?, self.helper("text"));
             let name = self.variables.store(name)?;
             self.line(format!("{name} = {text}({value});"));
         }
         Ok(())
     }
 
-    fn check_response(&mut self, check: &ResponseCheck) -> Attempt<()> {
+    /// `subject` is the variable that has the status, headers and body.
+    pub(super) fn check_response(&mut self, subject: &str, check: &ResponseCheck) -> Attempt<()> {
         self.helper("expect");
         match check.status {
-            Some(StatusPattern::Exactly(status)) => self.line(format!("expect(response.status).toBe({status});")),
+            Some(StatusPattern::Exactly(status)) => self.line(format!("expect({subject}.status).toBe({status});")),
             Some(StatusPattern::Class(digit)) => {
-                self.line(format!("expect(String(response.status)).toMatch(/^{digit}/);"))
+                self.line(format!("expect(String({subject}.status)).toMatch(/^{digit}/);"))
             }
             None => {}
         }
         for (name, expected) in check.headers.iter() {
             let actual = format!(
-                "response.headers[{}]",
+                "{subject}.headers[{}]",
                 self.variables.text(&if is_template(name) { name.clone() } else { name.to_lowercase() })?
             );
             self.compare(&actual, &expected.fill(&mut |text| Some(text.into())))?;
         }
-        check
-            .json
-            .iter()
-            .try_for_each(|(query, expected)| self.pick(query).and_then(|actual| self.compare(&actual, expected)))
+        check.json.iter().try_for_each(|(query, expected)| {
+            self.pick(subject, query).and_then(|actual| self.compare(&actual, expected))
+        })
     }
 
-    fn compare(&mut self, actual: &str, expected: &Expectation) -> Attempt<()> {
+    pub(super) fn compare(&mut self, actual: &str, expected: &Expectation) -> Attempt<()> {
         let part = expected.get("contains").filter(|_| expected.entries().is_some_and(|entries| entries.len() == 1));
         let line = match (part.and_then(Expectation::text), expected.text()) {
             (Some(part), _) => format!(
@@ -105,10 +105,10 @@ impl Writer<'_> {
     }
 
     /// A path of names and positions.
-    fn pick(&mut self, query: &JsonQuery) -> Attempt<String> {
+    fn pick(&mut self, subject: &str, query: &JsonQuery) -> Attempt<String> {
         static SEGMENT: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r#"^(?:\.(\w+)|\['([^'\\]*)'\]|\["([^"\\]*)"\]|\[(-?\d+)\])"#).unwrap());
-        let (written, mut keys) = (query.to_string(), vec!["response".to_owned()]);
+        let (written, mut keys) = (query.to_string(), vec![subject.to_owned()]);
         let mut rest = &written.trim()[1..];
         while let Some(segment) = SEGMENT.captures(rest) {
             let (whole, [key]) = segment.extract();

@@ -24,7 +24,7 @@ const JAVASCRIPT: &str = "Array BigInt Boolean Date Error Infinity JSON Map Math
 /// What scripts have in flows only, and the names that tests need for themselves.
 const UNAVAILABLE: &str = "faker http relativePoint totp globalThis process require eval Function import export enum \
     interface package private public protected static super with yield arguments debugger test expect page find ui \
-    context request env text isTrue untranslated typeText erase settled send pick tap press round scroll drag Key";
+    context request env text isTrue untranslated typeText erase settled send pick tap press round scroll drag Key exchange";
 /// What scripts share, with its value at the start.
 const SHARED: [(&str, &str); 4] =
     [("output", "{}"), ("maestro", "{ platform: 'web' }"), ("response", "undefined"), ("json", "JSON.parse")];
@@ -38,7 +38,7 @@ fn is_among(words: &str, name: &str) -> bool {
 pub struct SecretNames(BTreeMap<String, Vec<(String, String)>>);
 
 impl SecretNames {
-    fn name_for(&mut self, name: &str, value: &str, file: &Path) -> String {
+    pub fn name_for(&mut self, name: &str, value: &str, file: &Path) -> String {
         let values = self.0.entry(name.into()).or_default();
         let at = values.iter().position(|(known, _)| known == value).unwrap_or_else(|| {
             values.push((value.into(), file.display().to_string()));
@@ -62,7 +62,7 @@ impl SecretNames {
 }
 
 /// Whether the text would give a secret away. One that is made of other variables does not.
-fn reveals_secret(name: &str, text: &str, declared: &[String]) -> bool {
+pub fn reveals_secret(name: &str, text: &str, declared: &[String]) -> bool {
     let is_derived =
         template::split(text).iter().any(|part| matches!(part, Part::Code(_))) && !text.contains(['"', '\'', '`']);
     (is_secret_name(name) || declared.iter().any(|secret| secret == name)) && !is_derived && !text.is_empty()
@@ -108,6 +108,7 @@ pub fn names_set_by(step: &Step) -> Vec<String> {
         Ok(Command::Request(request)) => request.extract.iter().map(|(name, _)| name.clone()).collect(),
         Ok(Command::Sql(sql)) => sql.extract.iter().map(|(name, _)| name.clone()).collect(),
         Ok(Command::CopyText(copy)) => copy.into.into_iter().collect(),
+        Ok(Command::AssertDownload(download)) => download.into.into_iter().collect(),
         _ => Vec::new(),
     }
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::rc::Rc;
 
+use super::events::DOWNLOAD_NAME;
 use super::functions::bound;
 use super::value::{Arguments, MAX_LENGTH, Value};
 use super::{Interpreter, ScopeId};
@@ -98,6 +99,9 @@ impl<'a> Interpreter<'a, '_> {
                 Value::Number(_) if name == "toString" && given.0.is_empty() => object.text().map(Value::Text),
                 Value::Number(_) => left_to_flow(&format!("({}).{name}", object.code()?), given),
                 Value::Locator(chain) => self.locator_method(chain, name, given),
+                Value::InPopup(inner) => {
+                    self.in_popup(|interpreter| interpreter.call(&Value::Method(inner.clone(), name.clone()), given))
+                }
                 Value::Selector { node, is_first } => self.selector_method(node, *is_first, name, given),
                 Value::Expectation { subject, not } => {
                     self.expect(subject, *not, name, given).map(|()| Value::Undefined)
@@ -115,6 +119,14 @@ impl<'a> Interpreter<'a, '_> {
         let texts = || given.0.iter().map(Value::text).collect::<Attempt<Vec<_>>>();
         Ok(match (root, rest) {
             ("page", _) => return self.page_method(rest, given),
+            ("popup", _) => return self.popup_method(rest, given),
+            ("route", _) => return self.route_method(rest, given).map(|()| Value::Undefined),
+            ("dialog", _) => return self.dialog_method(rest, given),
+            ("download", "suggestedFilename") => Value::api(DOWNLOAD_NAME),
+            ("Promise", "all") => match &first.items()?[..] {
+                [event, other] => Value::list(vec![self.awaited(event.clone())?, other.clone()]),
+                _ => return cannot("`Promise.all` runs things side by side, and a flow runs one after another"),
+            },
             ("request", _) => return self.send(rest, given),
             ("helper" | "ui", _) => return self.call_helper(root, rest, given),
             ("expect", "" | "soft") => Value::Expectation { subject: Rc::new(first), not: false },
@@ -122,6 +134,11 @@ impl<'a> Interpreter<'a, '_> {
             | ("dotenv", "config")
             | ("testInfo", "setTimeout" | "slow" | "attach" | "annotations.push") => Value::Undefined,
             ("context", "newPage") => return self.first_page(),
+            ("context", _) => {
+                return self
+                    .event_method(rest, given)?
+                    .map_or_else(|| cannot(format!("`{path}` has no counterpart")), Ok);
+            }
             ("mergeTests", "") => {
                 let of = |test: &Value<'a>| {
                     if let Value::Test { fixtures, .. } = test { Ok(fixtures.to_vec()) } else { test.not("`test`") }

@@ -1,6 +1,7 @@
 //! `expect`, of elements, of the page and of plain values.
 
 use super::Interpreter;
+use super::events::{DIALOG_MESSAGE, DOWNLOAD_NAME};
 use super::page::{Keys, timeout};
 use super::value::{Arguments, Value};
 use crate::config::yaml::Node;
@@ -29,6 +30,11 @@ impl<'a> Interpreter<'a, '_> {
                 let keys = of_element(matcher, given)?;
                 self.add_with("assertThat", negated([vec![("locator", chain.node())], keys].concat(), not))
             }
+            (Value::InPopup(inner), _) => self.expect_in_popup(inner, not, matcher, given),
+            (Value::Api(path), _) if path == "popup" => self.expect_in_popup(&Value::api("page"), not, matcher, given),
+            (Value::Api(path), _) if !not && [DIALOG_MESSAGE, DOWNLOAD_NAME].contains(&path.as_str()) => {
+                self.expect_of_event(path, matcher, &given.at(0))
+            }
             (Value::Selector { node, is_first }, _) => self.expect_selector(node, *is_first, not, matcher, given),
             (Value::Api(page), "toHaveURL") if page == "page" => {
                 self.expect_url(&given.at(0), not, timeout(&given.at(1).options(&["timeout"])?)?)
@@ -55,6 +61,17 @@ impl<'a> Interpreter<'a, '_> {
             }
             _ => self.assert_code(&of_value(&subject.code()?, matcher, given)?, not),
         }
+    }
+
+    fn expect_in_popup(
+        &mut self,
+        subject: &Value<'a>,
+        not: bool,
+        matcher: &str,
+        given: Arguments<'_, 'a>,
+    ) -> Attempt<()> {
+        self.in_popup(|interpreter| interpreter.expect(subject, not, matcher, given).map(|()| Value::Undefined))
+            .map(drop)
     }
 
     fn assert_code(&mut self, code: &str, not: bool) -> Attempt<()> {

@@ -63,7 +63,10 @@ impl<'a> Interpreter<'a, '_> {
             }
             Expression::Identifier(id) => self.look_up(&id.name, scope),
             Expression::ThisExpression(_) => self.look_up("this", scope),
-            Expression::AwaitExpression(waiting) => self.evaluate(&waiting.argument, scope)?,
+            Expression::AwaitExpression(waiting) => {
+                let value = self.evaluate(&waiting.argument, scope)?;
+                self.awaited(value)?
+            }
             Expression::ArrayExpression(list) => {
                 let mut items = Vec::new();
                 for element in &list.elements {
@@ -227,6 +230,8 @@ impl<'a> Interpreter<'a, '_> {
             Value::Undefined if !is_skipped => {
                 return cannot(format!("`{}` is not defined", one_line(self.source(call.callee.span(), scope))));
             }
+            // An event and the step that causes it.
+            Value::Api(path) if path == "Promise.all" && starts_with_event(self.source(call.span, scope)) => {}
             Value::Api(path) if path.starts_with("Promise.") && path != "Promise.resolve" => {
                 return cannot(format!("`{path}` runs things side by side, and a flow runs one after another"));
             }
@@ -271,6 +276,10 @@ impl<'a> Interpreter<'a, '_> {
         }
         Ok(())
     }
+}
+
+fn starts_with_event(call: &str) -> bool {
+    call.split('(').nth(1).is_some_and(|first| first.ends_with(".waitForEvent"))
 }
 
 fn combine<'a>(operator: BinaryOperator, left: &Value<'a>, right: &Value<'a>) -> Attempt<Value<'a>> {

@@ -100,6 +100,6 @@ impl<'a> Interpreter<'a, '_> {
     }
 }
 
-fn shown_keys(selector: &Node) -> Attempt<Keys> {
+pub fn shown_keys(selector: &Node) -> Attempt<Keys> {
     if selector.get("unshown").is_some() { cannot("a locator on `ui` needs `.visible()`") } else { keys_of(selector) }
 }

@@ -4,6 +4,7 @@
 //! page objects and fixtures all come out as plain steps. A statement that depends on what the page answers is a gap.
 
 mod builtins;
+mod events;
 mod expect;
 mod expressions;
 mod functions;

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Interpreter;
+use super::helpers::shown_keys;
 use super::locator::Chain;
 use super::value::{Arguments, Value};
 use crate::config::yaml::Node;
@@ -30,9 +31,12 @@ impl<'a> Interpreter<'a, '_> {
         let parsed =
             Step::parse(&format!("- {step}")).or_else(|errors| cannot(errors.summary().replace("step:1: ", "")))?;
         self.running()?.uses_screen |= parsed.needs_screen();
+        if parsed.needs_screen() && command != "assertDownload" {
+            self.turn_to_wanted_tab()?;
+        }
         self.steps.push(step);
         self.moment += usize::from(command != "assertTrue");
-        Ok(())
+        self.follow_up(command)
     }
 
     pub(super) fn add_with(&mut self, command: &str, keys: Keys) -> Attempt<()> {
@@ -73,6 +77,9 @@ impl<'a> Interpreter<'a, '_> {
         if !self.running()?.option("extraHTTPHeaders").is_nullish() {
             return cannot("the option `extraHTTPHeaders` has no counterpart for pages");
         }
+        if let Some(result) = self.event_method(method, given)? {
+            return Ok(result);
+        }
         let (first, loading) = (given.at(0), ["waitUntil", "timeout"]);
         match method {
             "goto" => {
@@ -102,6 +109,11 @@ impl<'a> Interpreter<'a, '_> {
                     "doubleTapOn"
                 };
                 self.add_with(command, vec![("point", point)])?;
+            }
+            "dragAndDrop" => {
+                let [from, to] = [first, given.at(1)]
+                    .map(|css| Chain::default().select(&css).map(|all| all.narrow("nth", Node::plain(0))));
+                self.drag(vec![("locator", from?.node())], &Value::Locator(to?), &given.at(2))?;
             }
             "waitForTimeout" => self.add("wait", Some(first.scalar()?))?,
             // A check that nothing matches first waits for the page's requests and timers.
@@ -213,6 +225,9 @@ impl<'a> Interpreter<'a, '_> {
 
     /// `target` has the keys that name the element.
     pub(super) fn act(&mut self, target: Keys, method: &str, given: Arguments<'_, 'a>) -> Attempt<()> {
+        if method == "dragTo" {
+            return self.drag(target, &given.at(0), &given.at(1));
+        }
         let takes_value = matches!(
             method,
             "fill" | "type" | "pressSequentially" | "press" | "selectOption" | "setInputFiles" | "setChecked"
@@ -280,6 +295,16 @@ impl<'a> Interpreter<'a, '_> {
             _ => method,
         };
         self.add_with(command, keys)
+    }
+
+    fn drag(&mut self, from: Keys, to: &Value<'a>, options: &Value<'a>) -> Attempt<()> {
+        let to = match to {
+            Value::Locator(chain) => vec![("locator", chain.node())],
+            Value::Selector { node, is_first: false } => shown_keys(node)?,
+            other => return other.not("a locator"),
+        };
+        let ends = vec![("from", yaml::map(from)), ("to", yaml::map(to))];
+        self.add_with("dragAndDrop", [ends, timeout(&options.options(&["timeout", "steps"])?)?].concat())
     }
 
     pub(super) fn press(&mut self, key: &Value<'a>) -> Attempt<()> {

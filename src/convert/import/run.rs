@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use oxc_ast::ast::BindingPattern;
 
+use super::events::Events;
 use super::suite::{Body, Fixtures, Group, Test};
 use super::value::{Arguments, Value};
 use super::{EXTENSIONS, Interpreter};
@@ -15,10 +16,9 @@ use crate::convert::{Attempt, ConvertError, File, Gap, cannot, one_line, yaml};
 
 /// Options that change what a test meets, and that no header key stands for.
 #[rustfmt::skip]
-const UNMATCHED_OPTIONS: [&str; 17] = [
-    "storageState", "httpCredentials", "clientCertificates", "geolocation", "permissions", "offline", "isMobile", "hasTouch",
-    "userAgent", "javaScriptEnabled", "bypassCSP", "contextOptions", "serviceWorkers", "proxy", "locale", "timezoneId",
-    "reducedMotion",
+const UNMATCHED_OPTIONS: [&str; 14] = [
+    "storageState", "clientCertificates", "geolocation", "permissions", "offline", "isMobile", "hasTouch",
+    "userAgent", "javaScriptEnabled", "bypassCSP", "contextOptions", "serviceWorkers", "proxy", "reducedMotion",
 ];
 
 #[derive(Default)]
@@ -27,6 +27,7 @@ pub struct Running<'a> {
     /// By position among the test's fixtures.
     fixtures: HashMap<usize, Value<'a>>,
     teardown: Vec<Node>,
+    pub events: Events,
     pub is_skipped: bool,
     has_gaps: bool,
     has_page: bool,
@@ -179,7 +180,7 @@ impl<'a> Interpreter<'a, '_> {
             .flat_map(|group| &group.options)
             .map(|(name, value, place)| (name, (value, *place)))
             .collect();
-        let mut viewport = "1280x720".to_owned();
+        let (mut viewport, mut world) = ("1280x720".to_owned(), Vec::new());
         for (name, (value, place)) in options {
             self.running.as_mut()?.options.insert(name.clone(), value.clone());
             let is_plain = value.is_nullish()
@@ -191,10 +192,13 @@ impl<'a> Interpreter<'a, '_> {
                 || value.text().is_ok_and(|text| text == "en-US");
             self.attempt(place, |interpreter| match name.as_str() {
                 _ if is_plain => Ok(()),
-                "viewport" => value
-                    .field("width")
-                    .text()
-                    .and_then(|width| Ok(viewport = format!("{width}x{}", value.field("height").text()?))),
+                "viewport" => {
+                    viewport = format!("{}x{}", value.field("width").text()?, value.field("height").text()?);
+                    Ok(())
+                }
+                "locale" => value.scalar().map(|locale| world.push(("locale", Some(locale)))),
+                "timezoneId" => value.scalar().map(|zone| world.push(("timeZone", Some(zone)))),
+                "httpCredentials" => interpreter.origins(value).map(|origins| world.push(("origins", Some(origins)))),
                 "colorScheme" => interpreter.set_scheme(value),
                 name if UNMATCHED_OPTIONS.contains(&name) => cannot(format!("the option `{name}` has no counterpart")),
                 _ => Ok(()),
@@ -235,10 +239,22 @@ impl<'a> Interpreter<'a, '_> {
             ("appId", base.filter(|_| running.uses_screen).map(|_| Node::quoted("${BASE}"))),
             ("viewport", running.uses_screen.then(|| Node::plain(viewport))),
             ("device", (!running.uses_screen).then(|| Node::plain("none"))),
-            ("commands", Some(yaml::list(commands))),
-            ("after", (!after.is_empty()).then(|| yaml::list(after))),
         ];
-        Some(yaml::map(entries.into_iter().filter_map(|(key, value)| Some((key, value?)))))
+        let steps =
+            [("commands", Some(yaml::list(commands))), ("after", (!after.is_empty()).then(|| yaml::list(after)))];
+        Some(yaml::map(entries.into_iter().chain(world).chain(steps).filter_map(|(key, value)| Some((key, value?)))))
+    }
+
+    /// `httpCredentials`. Without an `origin` they are for that of `baseURL`.
+    fn origins(&mut self, credentials: &Value<'a>) -> Attempt<Node> {
+        let origin = credentials.options(&["username", "password", "origin", "send"])?.field("origin");
+        self.running()?.uses_base |= origin.is_nullish();
+        let origin = if origin.is_nullish() { "${BASE}".into() } else { origin.template()? };
+        let login = [
+            ("username", credentials.field("username").scalar()?),
+            ("password", credentials.field("password").scalar()?),
+        ];
+        Ok(yaml::map([(origin.as_str(), yaml::map([("basicAuth", yaml::map(login))]))]))
     }
 
     /// `baseURL` becomes the parameter `BASE`, so that `-e` and `webServer` can set it.

@@ -48,6 +48,8 @@ pub enum Value<'a> {
     /// The `use` of a fixture, which keeps its value and how many steps came before it.
     Use(Rc<RefCell<Option<(Value<'a>, usize)>>>),
     Locator(Chain),
+    /// A locator or a reading of the popup.
+    InPopup(Rc<Value<'a>>),
     /// A flow's own selector, from an exported test. `is_first` is after `.first()`.
     Selector {
         node: Node,

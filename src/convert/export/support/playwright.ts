@@ -1,7 +1,9 @@
 // What tests exported by airstep share. They need Playwright Test 1.66 or later, and nothing of airstep.
 
-import { dirname, resolve } from 'node:path';
-import { test as base, type APIRequestContext, type FrameLocator, type Locator, type Page } from '@playwright/test';
+import { chmodSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, extname, resolve } from 'node:path';
+import { test as base } from '@playwright/test';
+import type { APIRequestContext, BrowserContext, CDPSession, Dialog, Download, FrameLocator, Locator, Page, Request, Route } from '@playwright/test';
 import { resolver } from './airstep-resolver';
 
 /** How long a step waits for its element. */
@@ -38,6 +40,9 @@ export const test = base.extend<
     ui: FrameLocator;
     /** What is shown with this whole text, label, placeholder or value, or fits these keys, in any frame. */
     find: (selector: Selector, finding?: Finding) => Locator;
+    /** Whether the test calls `setClock`. */
+    setsClock: boolean;
+    freshWorld: void;
   },
   { flowSelectors: void }
 >({
@@ -49,20 +54,35 @@ export const test = base.extend<
     },
     { scope: 'worker', auto: true },
   ],
-  page: async ({ page }, use) => {
+  setsClock: [false, { option: true }],
+  freshWorld: [
+    async ({ locale }, use) => {
+      world = new World(locale);
+      await use();
+      await world.interceptor?.detach();
+    },
+    { auto: true },
+  ],
+  page: async ({ page, setsClock }, use) => {
+    // Playwright's clock replaces the timers, so it comes before the script that watches them.
+    if (setsClock) await page.clock.setSystemTime(Date.now());
     await page.context().addInitScript(resolver);
-    let tabs = 0;
-    page.on('popup', () => tabs++);
+    watch(page);
     await use(page);
-    expect(tabs, 'A flow goes on in a tab that opens. Take it with waitForEvent("popup"), and remove this check').toBe(0);
+    expect((await untoldTabs()) + world.strayTabs, 'A flow goes on in a tab that opens. Put `switchTab` straight after the step that opens it').toBe(0);
   },
-  ui: ({ page }, use) => use(page.frameLocator()),
-  find: ({ ui }, use) =>
-    use((selector, finding) => {
-      const query = { selector: typeof selector === 'string' ? { text: selector } : selector, ...finding };
-      return ui.locator(`flow=${JSON.stringify(query)}`);
-    }),
+  ui: ({ page }, use) => use(fixturesOf(page).ui),
+  find: ({ page }, use) => use(fixturesOf(page).find),
 });
+
+function fixturesOf(page: Page) {
+  const ui = page.frameLocator();
+  const find = (selector: Selector, finding?: Finding) => {
+    const query = { selector: typeof selector === 'string' ? { text: selector } : selector, ...finding };
+    return ui.locator(`flow=${JSON.stringify(query)}`);
+  };
+  return { page, ui, find };
+}
 
 /** Waits for the requests, timers and animations with which the page is still answering the user. */
 export async function settled(page: Page): Promise<void> {
@@ -114,10 +134,12 @@ export const goForward = (page: Page) => traverse(page, () => page.goForward());
 
 export const joinUrl = (path: string, base: string) => new URL(path, base).href;
 
+const spellingsOf = (url: string) => [url, url.replace(/(%[\da-f]{2})+/gi, (bytes) => Buffer.from(bytes.replace(/%/g, ''), 'hex').toString())];
+
 /** For `toHaveURL`. An address fits as it is sent, or as the address bar shows it. */
 export function urlThat({ equals, contains = '', matches = '' }: { equals?: string; contains?: string; matches?: string }) {
   return ({ href }: URL) => {
-    const spellings = [href, href.replace(/(%[\da-f]{2})+/gi, (bytes) => Buffer.from(bytes.replace(/%/g, ''), 'hex').toString())];
+    const spellings = spellingsOf(href);
     const isWhole = equals === undefined || new URL(equals).href === href;
     return isWhole && spellings.some((url) => url.includes(contains)) && spellings.some((url) => new RegExp(matches).test(url));
   };
@@ -169,13 +191,20 @@ export async function send(request: APIRequestContext, method: string, url: stri
   if (more) address.search += (address.search && '&') + more;
   const isTyped = json === undefined || Object.keys(headers).some((name) => name.toLowerCase() === 'content-type');
   const data = json === undefined ? body : JSON.stringify(json);
-  const response = await request.fetch(address.href, {
-    method: method.toUpperCase(),
-    headers: isTyped ? headers : { 'content-type': 'application/json', ...headers },
-    data: data === undefined ? undefined : Buffer.from(data),
-    timeout,
-  });
-  return { ok: response.ok(), status: response.status(), headers: response.headers(), body: await response.text() };
+  const own = lowerCased(isTyped ? headers : { 'content-type': 'application/json', ...headers });
+  let hop = { url: address.href, method: method.toUpperCase(), headers: own, body: data };
+  // Playwright would take the headers of one origin along to the next, so each redirect is followed here.
+  for (let redirects = 0; redirects <= 20; redirects++) {
+    const response = await sendOnce(request, hop, timeout);
+    const { status, headers: { location } } = response;
+    if (![301, 302, 303, 307, 308].includes(status) || !location) return { ...response, ok: status >= 200 && status < 300 };
+    const next = new URL(location, hop.url);
+    const becomesGet = status === 303 ? hop.method !== 'HEAD' : status < 303 && hop.method === 'POST';
+    const dropped = [...(becomesGet ? ['content-type'] : []), ...(next.origin === new URL(hop.url).origin ? [] : ['authorization', 'cookie'])];
+    const kept = Object.fromEntries(Object.entries(hop.headers).filter(([name]) => !dropped.includes(name)));
+    hop = { url: next.href, method: becomesGet ? 'GET' : hop.method, headers: kept, body: becomesGet ? undefined : hop.body };
+  }
+  throw new Error(`${url} redirects more than 20 times.`);
 }
 
 /** The value at a path in a JSON body. A negative position counts from the end. */
