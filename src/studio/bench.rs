@@ -14,6 +14,10 @@ use crate::config::{Config, EngineChoice, EngineKind, Fence};
 use crate::device::{Attached, Choice, Driver};
 use crate::engine::host::{self, Found};
 use crate::mcp::{Group, Server, Setup, Workspace};
+use crate::secrets::Secrets;
+
+/// A shorter one is a placeholder for a local server.
+const MIN_KEY_BYTES: usize = 12;
 
 pub struct Bench {
     /// These two are the command line's.
@@ -55,6 +59,19 @@ pub fn project_folder() -> PathBuf {
 
 pub fn config() -> Result<Config> {
     Ok(config_path().map_or(Ok(Config::default()), |path| Config::load(&path))?)
+}
+
+/// Those of `.env` as it is now, and of every environment, since the agent can read the config's text.
+pub fn hide_secrets(config: &Config, secrets: &Secrets) {
+    let sets = config.settings.environments.iter().map(|(name, _)| Some(name.as_str()));
+    sets.chain([None]).flat_map(|set| config.variables(set, Vec::new())).for_each(|variables| variables.hide(secrets));
+    config
+        .settings
+        .ai
+        .key
+        .iter()
+        .filter(|key| key.len() >= MIN_KEY_BYTES && !key.contains("${"))
+        .for_each(|key| secrets.add(key));
 }
 
 impl Bench {
@@ -171,10 +188,12 @@ impl Studio {
         if let Some(desk) = outdated {
             desk.workspace.close().await;
         }
-        match &mut *self.bench.desk.lock().unwrap() {
-            Some(desk) => Ok(desk.clone()),
-            empty => Ok(empty.insert(Arc::new(self.set_up(config)?)).clone()),
-        }
+        let desk = match &mut *self.bench.desk.lock().unwrap() {
+            Some(desk) => desk.clone(),
+            empty => empty.insert(Arc::new(self.set_up(config)?)).clone(),
+        };
+        hide_secrets(&desk.workspace.config, desk.workspace.secrets());
+        Ok(desk)
     }
 
     fn set_up(self: &Arc<Self>, config: Option<Vec<u8>>) -> Result<Desk> {

@@ -92,6 +92,10 @@ impl ServerHandler for Bridge {
                 (&mut call).await
             }
         };
-        Ok(toolbox.server.conceal(&request.name, answer).await.into())
+        let result = toolbox.server.conceal(&request.name, answer).await;
+        if self.toolbox.is_some() && !self.closed.is_cancelled() {
+            self.studio.chat.keep_pseudonyms(&toolbox.veil);
+        }
+        Ok(result.into())
     }
 }

@@ -51,6 +51,8 @@ impl Gesture {
     pub async fn perform(self, studio: &Arc<Studio>) -> Result<Recorded> {
         studio.chat.refuse_if_busy()?;
         let desk = studio.desk().await?;
+        // Only an AI step needs it, and says so if it is missing.
+        _ = studio.connect(&desk);
         let workspace = &desk.workspace;
         let id = workspace.screen_session(matches!(self, Self::Open { .. }).then_some(Driver::Web), false).await?;
         let mut turn = workspace.sessions.enter(&id, &studio.stop.child_token()).await?;

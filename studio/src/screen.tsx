@@ -99,7 +99,7 @@ export function Screen() {
       <div class="bar">
         <form class="filter" onSubmit={go}>
           {pending.value ? <LoaderCircle size={14} class="spin" /> : <Globe size={14} />}
-          <input type="text" aria-label="Address" placeholder="Open an address" spellcheck={false} readOnly={isLocked()} value={typed.value ?? now?.url ?? ""} onInput={(event) => (typed.value = event.currentTarget.value)} onKeyDown={({ key }) => key === "Escape" && (typed.value = null)} />
+          <input type="text" aria-label="Address" placeholder="Open an address" spellcheck={false} readOnly={isLocked()} value={typed.value ?? now?.url ?? ""} onInput={(event) => (typed.value = event.currentTarget.value)} onBlur={() => (typed.value = null)} />
         </form>
         <Button icon={MousePointer2} label="A click taps" pressed={pointer.value === "tap"} onClick={() => (pointer.value = "tap")} />
         <Button icon={ScanEye} label="A click asserts" pressed={pointer.value === "assert"} onClick={() => (pointer.value = "assert")} />

@@ -55,7 +55,7 @@ fn edits_get_a_checkpoint_and_a_diff_and_can_be_restored() {
 #[test]
 fn the_agent_reaches_neither_secrets_nor_the_config_nor_unseen_edits() {
     let project = workspace().file(".env", "DB_PASSWORD=hunter-22").file("../outside.txt", "far away");
-    let config = "env:\n  API_TOKEN: spelt-out-9\n";
+    let config = "env:\n  API_TOKEN: spelt-out-9\nenvironments: {live: {PASSWORD: spelt-out-8}}\n";
     let project = project.file("config.yaml", config).file("a.flow.yaml", GREEN);
     let path = project.path("a.flow.yaml");
     let edited_meanwhile = with(move |_| {
@@ -81,7 +81,7 @@ fn the_agent_reaches_neither_secrets_nor_the_config_nor_unseen_edits() {
     assert_eq!(outline(&feed), format!("user {refused} text finished"));
     assert_eq!([project.read("a.flow.yaml"), project.read("config.yaml")], ["# mine", config]);
     let told = model.texts().concat() + &stored_text(&project);
-    assert!(["hunter-22", "far away", "spelt-out-9"].iter().all(|value| !told.contains(value)), "{told}");
+    assert!(["hunter-22", "far away", "spelt-out"].iter().all(|value| !told.contains(value)), "{told}");
 }
 
 #[test]

@@ -28,7 +28,7 @@ pub use work::Work;
 use super::error::refuse;
 use super::socket::event;
 use super::{Result, Studio, StudioError, files, settings};
-use crate::ai::Usage;
+use crate::ai::{Usage, Veil};
 use crate::config::files::{FileError, cannot};
 use crate::payload::places;
 
@@ -190,6 +190,13 @@ impl Chat {
 
     pub fn refuse_if_busy(&self) -> Result<()> {
         self.state().refuse_if_busy()
+    }
+
+    /// Before a model sees them, or after a kill the same name could come to mean another value.
+    pub fn keep_pseudonyms(&self, veil: &Veil) {
+        if let Some(masker) = veil.masker() {
+            self.state().change_context(|context| context.pseudonyms = masker.save());
+        }
     }
 
     pub fn stop(&self) {

@@ -174,10 +174,7 @@ async fn listen(
                     };
                     turn.chat.state().write(&piece);
                 }
-                Heard::Pause => {
-                    flush(&mut restorer);
-                    turn.keep_pseudonyms();
-                }
+                Heard::Pause => flush(&mut restorer),
                 Heard::Usage(usage) => turn.chat.state().count(usage),
                 Heard::TotalUsage(total) => {
                     let mut state = turn.chat.state();

@@ -164,8 +164,6 @@ impl Turn<'_> {
     }
 
     pub fn keep_pseudonyms(&self) {
-        if let Some(pseudonyms) = self.toolbox.veil.masker().map(Masker::save) {
-            self.chat.state().change_context(|context| context.pseudonyms = pseudonyms);
-        }
+        self.chat.keep_pseudonyms(&self.toolbox.veil);
     }
 }

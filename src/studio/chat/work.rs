@@ -14,6 +14,7 @@ use super::Phase;
 use super::edits::Change;
 use super::journal::{Item, Record, Step};
 use crate::ai::Veil;
+use crate::config::Config;
 use crate::config::files::{WITNESS, Witness};
 use crate::config::yaml::{self, Source};
 use crate::flow::{self, Tags};
@@ -173,6 +174,9 @@ impl Work {
     pub fn read_file(&self, path: &str, page: usize) -> Result<String> {
         let path = files::inside(path)?;
         let files::Text { text, version } = files::read(&path)?;
+        if files::is_config(&path) {
+            Config::load(&path).iter().for_each(|config| bench::hide_secrets(config, &self.secrets));
+        }
         if files::is_yaml(&path) {
             documents(&path, &text).iter().flatten().for_each(|document| note_secrets(document, &self.secrets));
         }
