@@ -160,6 +160,11 @@ async fn read_text(mut response: reqwest::Response) -> Result<String, RequestErr
         }
         bytes.extend_from_slice(&chunk);
     }
+    let kind = response.headers().get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
+    // The usual case, which under `load` is worth sparing the second response below.
+    if !kind.contains(';') || kind.ends_with("charset=utf-8") {
+        return Ok(encoding_rs::UTF_8.decode(&bytes).0.into());
+    }
     // reqwest decodes the charset only of a response that it reads whole, with no limit.
     let mut whole = hyper::Response::new(bytes);
     whole
