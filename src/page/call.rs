@@ -48,7 +48,7 @@ impl Page {
         args: Value,
     ) -> Result<T, PageError> {
         let budget = Duration::from_millis(args["budget"].as_u64().unwrap_or_default());
-        let expression = format!("globalThis.__airstep?.({command:?},{args},{})", self.next_ref);
+        let expression = scripts::call(command, &args, self.next_ref);
         let mut text = self.evaluate_in(frame, &expression, budget).await?;
         if text.is_none() {
             // A document that the engine made itself, such as an image's, has not run the script.

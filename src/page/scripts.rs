@@ -66,6 +66,11 @@ fn common_names() -> String {
     COMMON.lines().filter_map(name).collect::<Vec<_>>().join(",")
 }
 
+/// The expression that runs a command of the page script. `arguments` is JavaScript.
+pub(super) fn call(command: &str, arguments: impl std::fmt::Display, next_ref: u64) -> String {
+    format!("globalThis.__airstep?.({command:?},{arguments},{next_ref})")
+}
+
 /// Wraps a script that few documents need, so that it sees the common files' names, but for their `let` variables.
 pub(super) fn late(source: &str) -> String {
     let (names, code) = (common_names(), without_comments(source));
@@ -122,7 +127,7 @@ pub struct Clock {
 impl Settings {
     fn script(&self) -> String {
         // A JavaScript literal would give `__proto__` a meaning that JSON does not.
-        format!("globalThis.__airstep?.('configure', JSON.parse({}), 0)", json!(json!(self).to_string()))
+        call("configure", format_args!("JSON.parse({})", json!(json!(self).to_string())), 0)
     }
 }
 

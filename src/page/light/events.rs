@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::page::events::{close_tabs, text};
 use crate::page::state::{Shared, State};
-use crate::page::{Dialog, Page};
+use crate::page::{Dialog, Page, scripts};
 
 /// Lightpanda dismisses a dialog at once, so `js/light/apis.js` blocks on a request to this address instead.
 const DIALOG_ADDRESS: &str = "http://dialog.airstep.invalid/*";
@@ -28,7 +28,7 @@ impl Shared {
     /// Says whether the event concerns no one else.
     pub(in crate::page) fn light_event(&self, state: &mut State, session: &str, method: &str, params: &Value) -> bool {
         let report = |context: &Value, cause: &str| {
-            let expression = format!("globalThis.__airstep?.('gap', {}, 0)", json!({ "cause": cause }));
+            let expression = scripts::call("gap", json!({ "cause": cause }), 0);
             self.connection.call(
                 session,
                 "Runtime.evaluate",
