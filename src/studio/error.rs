@@ -48,10 +48,6 @@ pub enum StudioError {
     File(#[from] FileError),
     #[error(transparent)]
     Http(#[from] HttpError),
-    #[error(transparent)]
-    Live(#[from] LiveError),
-    #[error(transparent)]
-    Page(#[from] PageError),
     #[error("nothing was sent to the model, since masking is on and failed: {0}")]
     Privacy(#[from] PrivacyError),
     #[error(transparent)]
@@ -63,13 +59,31 @@ pub enum StudioError {
     #[error(transparent)]
     Suite(#[from] SuiteError),
     #[error(transparent)]
-    Tool(#[from] ToolError),
+    Tool(Box<ToolError>),
     #[error(transparent)]
     Workspace(#[from] WorkspaceError),
 }
 
 pub fn refuse<T>(message: impl Into<String>) -> Result<T, StudioError> {
     Err(StudioError::Refused(message.into()))
+}
+
+impl From<ToolError> for StudioError {
+    fn from(error: ToolError) -> Self {
+        Self::Tool(error.into())
+    }
+}
+
+impl From<LiveError> for StudioError {
+    fn from(error: LiveError) -> Self {
+        ToolError::from(error).into()
+    }
+}
+
+impl From<PageError> for StudioError {
+    fn from(error: PageError) -> Self {
+        ToolError::from(error).into()
+    }
 }
 
 impl From<Diagnostic> for StudioError {
@@ -80,6 +94,6 @@ impl From<Diagnostic> for StudioError {
 
 impl From<StudioError> for ToolError {
     fn from(error: StudioError) -> Self {
-        if let StudioError::Tool(error) = error { error } else { Self::Argument(error.to_string()) }
+        if let StudioError::Tool(error) = error { *error } else { Self::Argument(error.to_string()) }
     }
 }

@@ -47,7 +47,7 @@ fn every_request_is_counted_and_thresholds_decide() {
 fn a_5xx_reply_fails_its_round_even_with_no_assertion() {
     let calls = Arc::new(AtomicUsize::new(0));
     let reply = move || async move {
-        if calls.fetch_add(1, SeqCst) % 4 == 0 { StatusCode::BAD_GATEWAY } else { StatusCode::OK }
+        if calls.fetch_add(1, SeqCst).is_multiple_of(4) { StatusCode::BAD_GATEWAY } else { StatusCode::OK }
     };
     let server = Site::new().route("/", any(reply)).serve();
     let project = getting(Project::new().env("TOKEN", "t0p-s3cret"), &server, "/?t=${TOKEN}");

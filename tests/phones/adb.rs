@@ -79,8 +79,7 @@ impl Adb {
         nix::unistd::mkfifo(&at("calls"), Mode::S_IRWXU).unwrap();
         let calls = File::options().read(true).write(true).open(at("calls")).unwrap();
 
-        let phone =
-            |(serial, state): &(&str, _)| Phone { serial: serial.to_string(), state: *state, ..Phone::default() };
+        let phone = |&(serial, state): &(&str, _)| Phone { serial: serial.to_string(), state, ..Phone::default() };
         let phones = Arc::new(Mutex::new(devices.iter().map(phone).collect::<Vec<_>>()));
         let served = phones.clone();
         std::thread::spawn(move || {
