@@ -24,8 +24,12 @@ impl Network {
     /// The same, with a client certificate for every host that asks for one.
     pub fn client_as(&self, identity: Option<&Identity>) -> reqwest::ClientBuilder {
         let proxies = self.proxies.clone();
-        reqwest::Client::builder()
-            .proxy(reqwest::Proxy::custom(move |url| Some(proxies.for_url(url).ok()??.url.clone())))
+        let mut builder = reqwest::Client::builder().no_proxy();
+        // reqwest parses each request's address again to ask a custom proxy.
+        if proxies.has_any() {
+            builder = builder.proxy(reqwest::Proxy::custom(move |url| Some(proxies.for_url(url).ok()??.url.clone())));
+        }
+        builder
             .dns_resolver(self.clone())
             .redirect(self.redirects(MAX_REDIRECTS))
             .connect_timeout(CONNECT_LIMIT)

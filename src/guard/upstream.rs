@@ -81,4 +81,8 @@ impl UserProxies {
             scheme => Err(Refusal::ProxyKind { variable: proxy.variable, scheme: scheme.to_owned() }),
         }
     }
+
+    pub fn has_any(&self) -> bool {
+        self.http.is_some() || self.https.is_some()
+    }
 }

@@ -80,13 +80,14 @@ pub(super) fn credentials_in(text: &str) -> Vec<String> {
             found.extend(is_credential(name, value).then_some(value));
         }
     }
-    for scheme in ["Bearer ", "bearer "] {
+    // On a short text, `contains` is far quicker than setting up a search for every match.
+    for scheme in ["Bearer ", "bearer "].into_iter().filter(|scheme| text.contains(scheme)) {
         found.extend(
             text.match_indices(scheme).map(|(at, _)| value_at(at + scheme.len())).filter(|value| !is_ordinary(value)),
         );
     }
     let mut past = 0;
-    for (at, _) in text.match_indices("eyJ") {
+    for (at, _) in text.contains("eyJ").then(|| text.match_indices("eyJ")).into_iter().flatten() {
         if at >= past {
             let value = value_at(at);
             past = at + value.len();

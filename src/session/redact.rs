@@ -62,6 +62,8 @@ impl Hider {
                 "cookie" => value.split(';').for_each(keep),
                 "set-cookie" => value.split(';').take(1).for_each(keep),
                 "location" | "refresh" => secrets.learn(value),
+                // Nearly every reply has these, and judging a name takes longer than all the rest.
+                "connection" | "content-length" | "content-type" | "date" | "keep-alive" | "server" => {}
                 _ if is_credential_name(name) => secrets.add_kept(name, value.rsplit(' ').next().unwrap_or(value)),
                 _ => {}
             }
