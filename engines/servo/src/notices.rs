@@ -106,8 +106,7 @@ fn from_network(notice: NetworkNotice) {
             let headers = joined(headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes())));
             // Chromium tells of the body in `requestWillBeSent`, which here comes before it has been read.
             let text = body.as_deref().map(String::from_utf8_lossy);
-            let params =
-                json!({ "requestId": id.0.to_string(), "headers": headers, "postData": text, "hasPostData": text.is_none() });
+            let params = json!({ "requestId": id.0.to_string(), "headers": headers, "postData": text, "hasPostData": text.is_none() });
             emit(webview, "Network.requestWillBeSentExtraInfo", params);
         }
         NetworkNotice::Received { webview, id, status, headers } => {
