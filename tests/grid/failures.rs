@@ -129,7 +129,8 @@ fn an_interrupted_run_stops_its_jobs_and_still_reports_each_flow() {
     wait_until("both slots are taken", || server.requests().len() == 2);
     run.signal(Signal::SIGINT);
     run.finish().exits(2).says("6 errors");
-    project.run(&["runner", "--list"]).says("2 of 2 slots free");
+    // A runner answers first, and frees the slot after.
+    wait_until("both slots are free", || project.run(&["runner", "--list"]).stdout.contains("2 of 2 slots free"));
     assert_eq!(server.requests().len(), 2);
 }
 

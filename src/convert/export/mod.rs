@@ -27,12 +27,14 @@ use crate::flow::{Flow, Late};
 
 /// The parts of the page script that find elements and tell when the page has finished reacting.
 const RESOLVER: &str = concat!(
+    include_str!("../../page/js/basics.js"),
     include_str!("../../page/js/dom.js"),
     include_str!("../../page/js/engine.js"),
     include_str!("../../page/js/activity.js"),
     include_str!("../../page/js/geometry.js"),
     include_str!("../../page/js/text.js"),
     include_str!("../../page/js/aria.js"),
+    include_str!("../../page/js/naming.js"),
     include_str!("../../page/js/resolve.js"),
     include_str!("../../page/js/locator.js"),
     include_str!("../../page/js/exported.js"),

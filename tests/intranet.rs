@@ -1,13 +1,19 @@
 //! What intranet apps need: logins, stubs, several people, data, the user's world and traces. Every server is on loopback.
 
+#[path = "intranet/agents.rs"]
 mod agents;
+#[path = "intranet/data.rs"]
 mod data;
+#[path = "intranet/getting_in.rs"]
 mod getting_in;
+#[path = "intranet/runs.rs"]
 mod runs;
+#[path = "intranet/sign_on.rs"]
 mod sign_on;
+#[path = "intranet/steps.rs"]
 mod steps;
-#[path = "../support/mod.rs"]
 mod support;
+#[path = "intranet/traffic.rs"]
 mod traffic;
 
 use serde_json::Value;
