@@ -123,15 +123,19 @@ function guardTap(receiver) {
   const view = windowOf(receiver);
   const control = controlAround(receiver);
   const types = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'dblclick'];
-  let judged = false;
+  let [pressed, released] = [false, false];
   /** @param {Event} event */
   const listener = (event) => {
-    if (!judged && tap) {
-      judged = true;
+    const releases = !released && event.type.endsWith('up');
+    if (tap && !tap.thief && (!pressed || releases)) {
       const [first] = event.composedPath();
       const landed = event.composedPath().includes(control) || (isElement(first) && first.shadowRoot && holds(first, control));
-      if (!landed) tap.thief = isElement(first) ? tagOf(first) : 'the page';
+      // A page may move what is pressed, and a person then misses too. Only the engine's own slip earns another try.
+      if (!landed && (!pressed || engineOf(receiver).isDisplaced?.(receiver, /** @type {MouseEvent} */ (event)))) {
+        tap.thief = isElement(first) ? tagOf(first) : 'the page';
+      }
     }
+    [pressed, released] = [true, released || releases];
     if (!tap?.thief) return;
     event.preventDefault();
     event.stopImmediatePropagation();
