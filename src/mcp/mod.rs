@@ -21,7 +21,7 @@ pub use arguments::Arguments;
 pub use http::{HttpError, HttpSettings, serve_http, serve_tools};
 pub use reply::{Answer, Reply, ToolError};
 pub use server::{Server, serve_stdio};
-pub use tools::Group;
+pub use tools::{Group, TOOLS};
 pub use workspace::{Setup, Workspace, WorkspaceError};
 
 /// The snapshot notation.

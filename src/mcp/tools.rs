@@ -84,10 +84,10 @@ const PICTURE_PATH: Parameter = optional("path", Text, "Write the PNG to this fi
 const FULL_PAGE: Parameter = optional("fullPage", Flag, "");
 const FLOW_PATH: Parameter = optional("path", Text, "A flow file");
 const FLOW_TEXT: Parameter = optional("yaml", Text, "Or the flow's text");
-const ENV: Parameter = optional("env", Mapping, "Variables");
+const ENV: Parameter = optional("env", Mapping, "Variables, as -e sets them");
 const ENV_SET: Parameter = optional("envSet", Text, "One of the config's environments");
-const OUT: Parameter = optional("out", Text, "A folder");
-const OVERWRITE: Parameter = optional("overwrite", Flag, "");
+const OUT: Parameter = optional("out", Text, "The folder to write to");
+const OVERWRITE: Parameter = optional("overwrite", Flag, "Replace files");
 
 pub const KINDS: [&str; 16] = [
     "click", "dblclick", "fill", "type", "press", "select", "check", "uncheck", "hover", "drag", "scroll", "back",
@@ -105,7 +105,7 @@ tools! {
         "What this host can do: its engines and what each can judge, devices, model, platform and open sessions.", [];
     Browser Open "browser_open" ACTS
         "Open a URL in a new isolated session and get its sessionId. With sessionId, navigate that session instead. Keep one session for a whole scenario.",
-        [optional("url", Text, "http or https"), optional("sessionId", Text, ""), ENGINE, STORAGE, optional("width", Integer, ""), optional("height", Integer, "")];
+        [optional("url", Text, "http or https"), optional("sessionId", Text, "An open session"), ENGINE, STORAGE, optional("width", Integer, ""), optional("height", Integer, "")];
     Browser BrowserSnapshot "browser_snapshot" READS
         concat!("What the page shows and what can be worked, one line each, such as `ref=2 textbox \"Username\"`.\n", include_str!("text/legend.md")),
         [SESSION, DETAIL, optional("ref", Integer, "Only this container or element"), PAGE];
@@ -125,7 +125,7 @@ tools! {
         [SESSION, required("script", Text, "")];
     Browser Case "browser_case" ACTS
         "Run steps as one repeatable test that ends CASE PASSED or CASE FAILED at step N. With url and no sessionId it gets a fresh session. Each step has `do`, and names elements by selector or ref: goto{url}, back, forward, reload, act{kind,value}, select{values}, check{checked}, key{key}, hover, drag{to|toRef}, resize{width,height}, upload{files}, fill_form{fields:[{selector,value}],submit|submitRef}, wait{text|selector|gone,ms}, assert{kind,expected,attribute}. Assert kinds: text_contains, text_matches, text_absent, visible, hidden, value, count, url_contains, title_contains, attribute, checked, enabled, disabled.",
-        [required("steps", Text, "A JSON list, such as [{\"do\":\"wait\",\"text\":\"Hi\"}]"), optional("url", Text, ""), optional("sessionId", Text, ""), STORAGE, ENGINE];
+        [required("steps", Text, "A JSON list, such as [{\"do\":\"wait\",\"text\":\"Hi\"}]"), optional("url", Text, "Opened first"), optional("sessionId", Text, "An open session"), STORAGE, ENGINE];
     Browser StorageState "browser_storage_state" ACTS
         "The session's cookies and local storage, as Playwright's JSON. Any engine can restore it.",
         [SESSION, optional("path", Text, "Write it to this .json file instead of returning it")];
@@ -204,14 +204,14 @@ tools! {
         [DEVICE, required("text", Text, ""), REF, WIDGET_ID, optional("clear", Flag, "Empty the field first")];
     Device DeviceSwipe "device_swipe" ACTS
         "Move a finger: up scrolls down.",
-        [DEVICE, optional("direction", OneOf(&["up", "down", "left", "right"]), ""), optional("ref", Integer, "Start on this element"), optional("start", Text, "Or two points, such as 50%,80% or 540,1600"), optional("end", Text, ""), optional("ms", Integer, "Default 400")];
+        [DEVICE, optional("direction", OneOf(&["up", "down", "left", "right"]), ""), optional("ref", Integer, "Start on this element"), optional("start", Text, "Or two points, such as 50%,80% or 540,1600"), optional("end", Text, "The second point"), optional("ms", Integer, "Default 400")];
     Device DeviceKey "device_key" ACTS
         "Press a key.", [DEVICE, required("key", Text, "Such as Back, Home, Enter or Volume Up")];
     Device DeviceScreenshot "device_screenshot" ACTS
         "A PNG of the screen, or of one element.", [DEVICE, PICTURE_PATH, REF];
     Device DeviceAssert "device_assert" READS
         "Wait for the screen, or one element, to be as expected; an error if it is not.",
-        [DEVICE, required("kind", OneOf(&["text_contains", "text_matches", "text_absent", "visible", "hidden", "value", "count", "checked", "enabled", "disabled"]), ""), optional("expected", Text, ""), REF, WIDGET_ID, optional("ms", Integer, "The limit; default 10000")];
+        [DEVICE, required("kind", OneOf(&["text_contains", "text_matches", "text_absent", "visible", "hidden", "value", "count", "checked", "enabled", "disabled"]), ""), optional("expected", Text, "The text, pattern, value or count"), REF, WIDGET_ID, optional("ms", Integer, "The limit; default 10000")];
 }
 
 impl Definition {

@@ -18,9 +18,11 @@ use crate::device::Driver;
 pub use wire::Failure;
 use wire::Request;
 
+const SEL: &str = "CSS, with :has-text('…'), text=PART, or a ref such as e7";
+
 #[derive(Parser)]
-#[command(name = "airstep", after_help = "SEL is CSS, with :has-text('…'), or a ref such as e7.")]
-struct Cli {
+#[command(name = "airstep")]
+pub struct Cli {
     #[command(subcommand)]
     command: Command,
     /// Print {"ok": true, "result": …} or {"ok": false, "error": …}
@@ -44,7 +46,10 @@ struct Cli {
 #[derive(Clone, Subcommand, Serialize, Deserialize)]
 pub enum Command {
     /// Step: go to an address
-    Navigate { url: String },
+    Navigate {
+        /// A whole address, or a /path of the open site or the config's webServer
+        url: String,
+    },
     /// Step: go back in the history
     Back,
     /// Step: go forward in the history
@@ -52,55 +57,82 @@ pub enum Command {
     /// Step: load the page again
     Reload,
     /// Step: click an element
-    Click { sel: String },
+    Click {
+        #[arg(help = SEL)]
+        sel: String,
+    },
     /// Step: move the pointer onto an element
-    Hover { sel: String },
+    Hover {
+        #[arg(help = SEL)]
+        sel: String,
+    },
     /// Step: make sure that a box is checked
-    Check { sel: String },
+    Check {
+        #[arg(help = SEL)]
+        sel: String,
+    },
     /// Step: make sure that a box is not checked
-    Uncheck { sel: String },
+    Uncheck {
+        #[arg(help = SEL)]
+        sel: String,
+    },
     /// Step: add text to a field
     Type {
+        #[arg(help = SEL)]
         sel: String,
+        /// What to type
         #[arg(allow_hyphen_values = true)]
         text: String,
     },
     /// Step: replace the text of a field
     Fill {
+        #[arg(help = SEL)]
         sel: String,
+        /// What to type
         #[arg(allow_hyphen_values = true)]
         text: String,
     },
     /// Step: choose options of a select, by label or value
     Select {
+        #[arg(help = SEL)]
         sel: String,
+        /// Each option's label or value
         #[arg(required = true, allow_negative_numbers = true)]
         label: Vec<String>,
     },
     /// Step: attach files to a file input
     Upload {
+        #[arg(help = SEL)]
         sel: String,
+        /// The files to attach
         #[arg(required = true)]
         file: Vec<PathBuf>,
     },
     /// Step: press a key or a chord, such as Enter or Ctrl+a
-    Keys { key: String },
+    Keys {
+        /// A DOM key name, one character, or a chord
+        key: String,
+    },
     /// Step: scroll down, up, left, right or to an element
     Scroll {
+        /// A direction, or an element to bring into view
         #[arg(value_name = "DIRECTION|SEL", default_value = "down")]
         to: String,
     },
     /// Step: wait for an element
     Wait {
+        #[arg(help = SEL)]
         sel: String,
+        /// Shown, not shown, or in the page whether shown or not
         #[arg(long, default_value = "visible")]
         state: State,
-        /// [default: 10000]
+        /// How long to wait [default: the config's timeout, else 10000]
         #[arg(long, value_name = "MS")]
         timeout: Option<u32>,
     },
     /// Step: run one step of a flow, such as 'tapOn: Save'
     Try {
+        /// The step, as YAML
         #[arg(allow_hyphen_values = true)]
         step: String,
         /// An assertion to run next
@@ -111,15 +143,24 @@ pub enum Command {
         reference: Option<String>,
     },
     /// Step: print the text of the page, or of the first match
-    Text { sel: Option<String> },
+    Text {
+        #[arg(help = SEL)]
+        sel: Option<String>,
+    },
     /// Step: print the HTML of the page, or of the first match
-    Html { sel: Option<String> },
+    Html {
+        #[arg(help = SEL)]
+        sel: Option<String>,
+    },
     /// Step: print the page's address
     Url,
     /// Step: print the page's title
     Title,
     /// Step: list every match as JSON, each with a selector of its own
-    FindAll { sel: String },
+    FindAll {
+        #[arg(help = SEL)]
+        sel: String,
+    },
     /// Step: list selectors that match exactly one element, the most durable first
     Suggest {
         /// An element, a step that failed such as 'tapOn: Save', or a flow file to run to its failing step
@@ -128,13 +169,16 @@ pub enum Command {
     },
     /// Step: run JavaScript in the page and print its value
     Eval {
+        /// An expression, a function or statements
         #[arg(allow_hyphen_values = true)]
         js: String,
     },
     /// Step: write a PNG of the page
     Screenshot {
+        /// The file to write
         #[arg(short, long, value_name = "FILE", default_value = "screenshot.png")]
         output: PathBuf,
+        /// The whole page, not only the viewport
         #[arg(long)]
         full_page: bool,
     },
@@ -145,6 +189,7 @@ pub enum Command {
         /// One line for each container
         #[arg(long)]
         regions: bool,
+        /// Which part of a long snapshot
         #[arg(long, value_name = "N", default_value_t = 1)]
         page: usize,
     },
@@ -154,6 +199,7 @@ pub enum Command {
     Network,
     /// Step: write the steps so far as a flow
     Save {
+        /// The file to write
         flow: PathBuf,
         /// Replace a file that this session did not write
         #[arg(long)]
@@ -173,7 +219,8 @@ pub enum State {
 /// Whether the command line is a step command's. Those start no runtime, and so cost next to nothing.
 pub fn is_asked_for() -> bool {
     let first = std::env::args_os().nth(1).and_then(|word| word.into_string().ok()).unwrap_or_default();
-    Command::has_subcommand(&first) || ["--json", "--session", "--engine"].iter().any(|flag| first.starts_with(flag))
+    let flags = ["--json", "--session", "--engine", "--driver", "--device"];
+    Command::has_subcommand(&first) || flags.iter().any(|flag| first.starts_with(flag))
 }
 
 pub fn main() -> ExitCode {
