@@ -30,6 +30,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use bundle::{libraries, library_notices};
 pub use error::StudioError;
+pub use tools::{chat_tools, own_tools};
 
 use crate::config::EngineChoice;
 use crate::device::Choice;

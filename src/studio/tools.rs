@@ -23,7 +23,7 @@ const OWN: [Definition; 4] = [
     (
         "select_device",
         "Switch to another engine or device, which closes the current screen. With no name, list them.",
-        &[("name", "string", "")],
+        &[("name", "string", "An engine, or a phone's id")],
     ),
     ("list_runs", "The project's latest runs, newest first.", &[]),
     (
@@ -48,7 +48,7 @@ const FOR_THE_CHAT: [Definition; 3] = [
     (
         "read_file",
         "A text file of the workspace.",
-        &[("path!", "string", ""), ("page", "integer", "Of a long file, from 1")],
+        &[("path!", "string", "From the workspace"), ("page", "integer", "Of a long file, from 1")],
     ),
     (
         "write_flow",
@@ -56,6 +56,26 @@ const FOR_THE_CHAT: [Definition; 3] = [
         &[("path!", "string", "Such as sign-in.flow.yaml"), ("yaml!", "string", "The whole file")],
     ),
 ];
+
+fn tool((name, about, parameters): &Definition) -> Tool {
+    let property = |(name, kind, about): &(&str, &str, &str)| {
+        (name.trim_end_matches('!').to_owned(), json!({ "type": kind, "description": about }))
+    };
+    let required: Value = parameters.iter().filter_map(|(name, ..)| name.strip_suffix('!')).collect();
+    let properties = Value::Object(parameters.iter().map(property).collect());
+    let schema = [("type", "object".into()), ("properties", properties), ("required", required)];
+    Tool::new(*name, *about, Arc::new(Map::from_iter(schema.map(|(key, value)| (key.to_owned(), value)))))
+}
+
+/// Those that the studio's MCP server and its chat add to the flow and device tools.
+pub fn own_tools() -> Vec<Tool> {
+    OWN.iter().map(tool).collect()
+}
+
+/// Those that only the chat has.
+pub fn chat_tools() -> Vec<Tool> {
+    FOR_THE_CHAT.iter().map(tool).collect()
+}
 
 #[derive(Clone)]
 pub struct Toolbox {
@@ -84,15 +104,6 @@ impl Toolbox {
     }
 
     pub async fn listed(&self) -> Vec<Tool> {
-        let tool = |(name, about, parameters): &Definition| {
-            let property = |(name, kind, about): &(&str, &str, &str)| {
-                (name.trim_end_matches('!').to_owned(), json!({ "type": kind, "description": about }))
-            };
-            let required: Value = parameters.iter().filter_map(|(name, ..)| name.strip_suffix('!')).collect();
-            let properties = Value::Object(parameters.iter().map(property).collect());
-            let schema = [("type", "object".into()), ("properties", properties), ("required", required)];
-            Tool::new(*name, *about, Arc::new(Map::from_iter(schema.map(|(key, value)| (key.to_owned(), value)))))
-        };
         self.server.listed().await.into_iter().chain(self.own().map(tool)).collect()
     }
 

@@ -19,13 +19,14 @@ use crate::suite::{self, Stage, SuiteError, Venue};
 
 #[derive(clap::Args)]
 pub struct Target {
+    /// The flow to repeat
     flow: PathBuf,
     #[command(flatten)]
     project: ProjectFlags,
     /// Hosts that may be reached beside those that the flow names, such as a sign-on server
     #[arg(long, value_name = "HOSTS", value_delimiter = ',')]
     pub allow_host: Vec<HostPattern>,
-    /// How long a step waits for its element
+    /// How long a step waits for its element [default: the config's, else as in `test`]
     #[arg(long, value_name = "MS")]
     timeout: Option<u32>,
     /// The folder for what the run writes [default: airstep-output]
