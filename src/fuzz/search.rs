@@ -14,7 +14,7 @@ use crate::config::yaml::Node;
 use crate::flow::Loader;
 use crate::report::first_failure;
 use crate::request::Client;
-use crate::session::event::{Status, StepStatus};
+use crate::session::event::{Phase, Status, StepResult, StepStatus};
 use crate::session::{Fault, Options, Round, Share};
 
 /// The rest of the time is kept for shortening.
@@ -40,6 +40,14 @@ fn likeness(fault: &Fault) -> String {
             .split(['/', ' '])
             .filter(|word| !word.contains(|letter: char| letter.is_ascii_digit()))
             .collect::<String>()
+}
+
+/// Whether a hook kept the flow from starting, or a request at any depth got no reply.
+fn tells_nothing(step: &StepResult) -> bool {
+    // A request that was answered has its status in its log.
+    let is_unanswered = step.command == "request" && !step.log.iter().any(|line| line.contains('→'));
+    step.status == StepStatus::Failed
+        && (is_unanswered || step.phase == Phase::Before || step.steps.iter().any(tells_nothing))
 }
 
 struct Search<'a> {
@@ -164,7 +172,8 @@ impl Worker<'_> {
         let (subject, input) = (search.subject, search.subject.cases[case].0);
         let steps = subject.steps(Some(input), Some(subject.value(case, None)), &search.all_steps());
         let reason = match self.run(&steps, false).await {
-            None => return,
+            // The value may be what hangs the app.
+            None => Some("it was still running when the time ran out".into()),
             Some(Err(reason)) => Some(reason),
             Some(Ok(Round { faults, .. })) if !faults.is_empty() => {
                 let mut kinds = std::collections::HashSet::new();
@@ -177,15 +186,8 @@ impl Worker<'_> {
             Some(Ok(Round { result, .. })) => {
                 let never_came = result.status == Status::Failed
                     && result.failed_step.is_some_and(|step| step <= subject.inputs[input].step);
-                let failed = result.steps.iter().filter(|step| step.status == StepStatus::Failed);
-                // A request that was answered has its status in its log.
-                let unanswered = failed
-                    .clone()
-                    .any(|step| step.command == "request" && !step.log.iter().any(|line| line.contains('→')));
-                let was_skipped = failed.clone().any(|step| step.phase == crate::session::event::Phase::Before);
                 let is_unjudged = never_came
-                    || unanswered
-                    || was_skipped
+                    || result.steps.iter().any(tells_nothing)
                     || matches!(result.status, Status::Error | Status::Undecided);
                 is_unjudged.then(|| first_failure(&result))
             }

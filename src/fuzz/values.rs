@@ -73,6 +73,8 @@ pub fn values(kind: Kind, seed: u64) -> Vec<Option<Node>> {
     if kind == Kind::Segment {
         // These would lead to another address.
         texts.retain(|text| !text.chars().all(|character| character == '.'));
+        // And these to someone else's record, which the request may change or delete.
+        numbers.retain(|number| !number.parse::<i32>().is_ok_and(i32::is_positive));
     }
 
     let number = |number: &String| if kind == Kind::Json { Node::plain(number) } else { Node::quoted(number) };

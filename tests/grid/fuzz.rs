@@ -149,8 +149,31 @@ fn a_run_that_could_judge_nothing_is_not_clean() {
         project.write("a.yaml", flow(&[step]));
         project.run(&["fuzz", "a.yaml", "--duration", "2s"])
     };
-    fuzz("request: ${APP}/?q=fine").exits(3).says("0 of");
+    fuzz("request: ${APP}/?q=fine").exits(3).says("when the time ran out");
+    project.write("b.helper.yaml", flow(&["request: { url: '${APP}/', query: { q: '${Q}' }, timeout: 500 }"]));
+    fuzz("runFlow: { file: b.helper.yaml, env: { Q: fine } }").exits(3).says("could not be judged");
     fuzz("request: { url: '${APP}/?q=fine', timeout: 500 }").exits(3).says("could not be judged");
     fuzz("request: { url: '${APP}/?q=fine', assert: { status: 201 } }").exits(2).says("must pass with its own values");
     fuzz("request: ${APP}/").exits(2).says("no input to vary");
+}
+
+#[test]
+fn one_value_that_hangs_the_app_until_the_end_leaves_the_run_unclean() {
+    let reply = |query: axum::extract::RawQuery| async move {
+        if query.0.as_deref() == Some("q=NaN") {
+            std::future::pending::<()>().await;
+        }
+    };
+    let server = Site::new().route("/", any(reply)).serve();
+    let project = Project::new().env("APP", server.url("")).file("a.yaml", flow(&["request: ${APP}/?q=1"]));
+    project.run(&["fuzz", "a.yaml", "--duration", "5s"]).exits(3).says("is \"NaN\": it was still running");
+}
+
+#[test]
+fn no_id_is_tried_that_could_be_someone_elses_record() {
+    let server = Site::new().route("/orders/{id}", any(|| async {})).serve();
+    let step = "request: { method: DELETE, url: '${APP}/orders/7' }";
+    Project::new().env("APP", server.url("")).file("a.yaml", flow(&[step])).run(&["fuzz", "a.yaml"]).exits(0);
+    let ids = server.requests().into_iter().filter_map(|request| request.path["/orders/".len()..].parse::<i32>().ok());
+    assert_eq!(ids.collect::<Vec<_>>(), [7, 0]);
 }
