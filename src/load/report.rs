@@ -27,7 +27,7 @@ pub struct Report {
 }
 
 fn escape(text: &str) -> String {
-    one_line(text).replace('&', "&amp;").replace('<', "&lt;")
+    quick_xml::escape::minimal_escape(one_line(text)).into()
 }
 
 impl Plan {

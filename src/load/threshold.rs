@@ -107,15 +107,16 @@ impl Threshold {
 /// Checks the given thresholds, and those that hold unless one says otherwise: no round fails, and a rate is kept.
 pub fn judge(thresholds: &[Threshold], stats: &Stats) -> Vec<Check> {
     let mut checks: Vec<_> = thresholds.iter().map(|threshold| threshold.check(stats)).collect();
-    let covers = |measures: &[Measure]| thresholds.iter().any(|threshold| measures.contains(&threshold.measure));
+
     let mut add =
         |threshold: &str, actual: String, passed| checks.push(Check { threshold: threshold.into(), actual, passed });
     let rounds = stats.rounds.count();
-    if !covers(&[Measure::FailedRounds, Measure::FailedPercent]) {
+    if !thresholds.iter().any(|own| matches!(own.measure, Measure::FailedRounds | Measure::FailedPercent)) {
         add("no round fails", stats.rounds.failed.to_string(), stats.rounds.failed == 0);
     }
     // The last few rounds may be due so near the end that a short wait for a user loses them.
-    if !covers(&[Measure::Rate]) && stats.missed > rounds / 100 + 1 {
+    let sets_a_floor = |own: &Threshold| own.measure == Measure::Rate && own.comparison.starts_with('>');
+    if !thresholds.iter().any(sets_a_floor) && stats.missed > rounds / 100 + 1 {
         add(
             "the rate is kept",
             format!("{} rounds short, since every user was busy; see --users", stats.missed),

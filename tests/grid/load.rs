@@ -62,7 +62,7 @@ fn a_rate_is_kept_or_the_run_fails_with_the_wait_counted() {
     let project = getting(Project::new(), &server, "/");
     let run = load(&project, "--rate 20 --duration 1s").exits(0);
     assert_eq!((run.report["rounds"]["count"].as_u64(), server.requests().len()), (Some(20), 20));
-    let run = load(&project, "--rate 50 --duration 1s --users 1").exits(1).says("✗ the rate is kept");
+    let run = load(&project, "--rate 50 --duration 1s --users 1 -t rate<99").exits(1).says("✗ the rate is kept");
     assert!(run.report["rounds"]["latencyMs"]["max"].as_f64().unwrap() > 300.0, "{run}");
 }
 
