@@ -1,5 +1,6 @@
 //! The NATS server: connecting to it, the roll call of runners, and the JetStream queues of job numbers.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
 use async_nats::jetstream::consumer::{AckPolicy, PullConsumer, pull};
@@ -7,7 +8,7 @@ use async_nats::jetstream::stream::{self, RetentionPolicy, StorageType};
 use async_nats::jetstream::{self, Context};
 use async_nats::{Client, ConnectErrorKind, ConnectOptions, ServerAddr, Subscriber};
 use futures_util::StreamExt;
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::timeout;
 
 use super::card::Card;
 use super::protocol::{BEAT, Notice};
@@ -35,6 +36,11 @@ pub enum BrokerError {
     WrongToken(String),
     #[error("the coordinator at {0} asks for a token; set API_TOKEN")]
     NoToken(String),
+    #[error(
+        "the coordinator at {0} lets anyone in, who could then be sent a run's secrets; \
+start nats-server with --auth \"$API_TOKEN\", or for one host with --addr 127.0.0.1"
+    )]
+    Open(String),
     #[error("cannot reach the coordinator at {0} ({1}); check COORDINATOR_URL, and that nats-server runs there")]
     Unreachable(String, String),
     #[error("the coordinator at {0} gives no job queue ({1}); start nats-server with --jetstream")]
@@ -102,6 +108,12 @@ impl Broker {
             Ok(Err(error)) => return Err(BrokerError::Unreachable(place, error.to_string())),
             Err(_) => return Err(BrokerError::Unreachable(place, format!("no answer in {CONNECT_PATIENCE:?}"))),
         };
+        let server = client.server_info();
+        let is_for_one_host =
+            server.host == "localhost" || server.host.parse().is_ok_and(|own: IpAddr| own.is_loopback());
+        if !server.auth_required && !is_for_one_host {
+            return Err(BrokerError::Open(place));
+        }
         let mut jetstream = jetstream::new(client.clone());
         jetstream.set_timeout(ANSWER_PATIENCE);
         Ok(Self { client, jetstream, place })
@@ -188,7 +200,7 @@ impl Broker {
             }
             Some(())
         };
-        _ = timeout_at(Instant::now() + ANSWER_PATIENCE, ending).await;
+        _ = timeout(ANSWER_PATIENCE, ending).await;
     }
 }
 

@@ -112,6 +112,18 @@ fn a_wrong_setting_of_the_coordinator_is_named() {
 }
 
 #[test]
+fn a_coordinator_that_lets_anyone_in_is_refused_unless_it_serves_one_host() {
+    let Some(local) = Cluster::at("127.0.0.1", &["--auth", ""]) else { return };
+    local.project().run(&["runner", "--list"]).exits(0);
+    // It listens on loopback too, and only says what a server that listens everywhere would.
+    let open = Cluster::at("127.0.0.1", &["--auth", "", "--client_advertise", "0.0.0.0"]).unwrap();
+    let project = open.project().file("a.yaml", flow(&["assertTrue: 'true'"]));
+    for command in [&["runner"][..], &["test", "a.yaml", "--grid"]] {
+        project.run(command).exits(2).says("lets anyone in");
+    }
+}
+
+#[test]
 fn the_broker_sees_no_secret_and_a_runner_keeps_nothing() {
     // With --trace the broker logs every byte that passes through it.
     let Some(cluster) = Cluster::at("127.0.0.1", &["--jetstream", "--trace"]) else { return };
