@@ -20,15 +20,20 @@ mod test;
 mod update;
 mod validate;
 
+use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::error::{ContextKind, ContextValue};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// What a command returns. An error is printed as it is, and the exit code is 2.
 pub type Outcome = Result<ExitCode, Box<dyn std::error::Error + Send + Sync>>;
 
+const FIRST_STEPS: &str = "To begin, run `airstep init` and then `airstep test`. \
+    The step commands share a browser that stays open between them.";
+
 #[derive(Parser)]
-#[command(name = "airstep", version, about)]
+#[command(name = "airstep", version, about, after_help = FIRST_STEPS)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -72,19 +77,49 @@ enum Command {
     /// Replace this file with a newer one, after checking its SHA-256
     Update(update::Args),
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
-    /// Listed here for help and completions. They have a parser of their own.
-    #[command(flatten)]
-    Step(steps::Command),
+    Completions {
+        /// The shell that will load it
+        shell: clap_complete::Shell,
+    },
     #[command(name = steps::browser::SUBCOMMAND, hide = true)]
     BackgroundBrowser(steps::browser::Args),
+}
+
+/// The whole command line. The step commands have a parser of their own, and are here for help and completions.
+pub fn definition() -> clap::Command {
+    let (command, steps) = (Cli::command(), steps::Cli::command());
+    let places = command.get_subcommands().count()..;
+    let listed = steps.get_subcommands().zip(places).map(|(step, place)| step.clone().display_order(place));
+    command.subcommands(listed.map(|step| step.args(steps.get_arguments())))
+}
+
+/// Mends the tips for an unknown command, which clap draws from spelling alone and from hidden commands too.
+fn with_tips(mut error: clap::Error) -> clap::Error {
+    let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidSubcommand).cloned() else { return error };
+    if std::env::args_os().nth(1).is_none_or(|first| first != *word) {
+        return error;
+    }
+    let similar = error.remove(ContextKind::SuggestedSubcommand);
+    let is_path = std::path::Path::new(&word).exists();
+    if is_path || word == "run" {
+        let path = if is_path { shell_words::quote(&word) } else { "PATH".into() };
+        let tip = format!("to run flows, use `airstep test {path}`");
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    } else if let Some(ContextValue::Strings(mut names)) = similar {
+        names.retain(|name| name != steps::browser::SUBCOMMAND);
+        if !names.is_empty() {
+            error.insert(ContextKind::SuggestedSubcommand, ContextValue::Strings(names));
+        }
+    }
+    error
 }
 
 pub fn main() -> ExitCode {
     if steps::is_asked_for() {
         return steps::main();
     }
-    let cli = Cli::parse();
+    let parsed = definition().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
+    let cli = parsed.unwrap_or_else(|error| with_tips(error).exit());
     let outcome = match tokio::runtime::Builder::new_multi_thread().enable_all().build() {
         Ok(runtime) => {
             let outcome = runtime.block_on(run(cli.command));
@@ -119,11 +154,15 @@ async fn run(command: Command) -> Outcome {
         Command::Licenses(args) => licenses::run(args).await,
         Command::Skill(args) => skill::run(args),
         Command::Update(args) => update::run(args).await,
-        Command::Step(_) => Ok(steps::main()),
         Command::BackgroundBrowser(args) => steps::browser::run(args).await,
         Command::Completions { shell } => {
-            clap_complete::generate(shell, &mut Cli::command(), "airstep", &mut std::io::stdout());
-            Ok(ExitCode::SUCCESS)
+            // The generator panics when a write fails, as it does once a reader such as `head` has had enough.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut definition(), "airstep", &mut script);
+            match std::io::stdout().write_all(&script) {
+                Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+                _ => Ok(ExitCode::SUCCESS),
+            }
         }
     }
 }
