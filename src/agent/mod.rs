@@ -113,7 +113,11 @@ pub async fn run(
             agent.conversation.say(NO_CALL).await?;
         }
         let mut has_stumbled = false;
-        for call in reply.calls.into_iter().take(task.max_steps - steps) {
+        // Each call gets a result unless the steps have run out, or the server would refuse the next request.
+        for call in reply.calls {
+            if steps == task.max_steps {
+                break;
+            }
             let order = Order::read(&call, agent.conversation.veil());
             let title = order.as_ref().map_or(call.name.clone(), ToString::to_string);
             let answer = match order {

@@ -129,7 +129,8 @@ async fn pursue(args: &Args, workspace: &Workspace) -> super::Outcome {
         each_string(&mut json, &mut |text| secrets.redact_in_place(text));
         println!("{json}");
     } else {
-        println!("{word} after {steps} steps: {}", plain(&reason.replace('\n', " ")));
+        let unit = if *steps == 1 { "step" } else { "steps" };
+        println!("{word} after {steps} {unit}: {}", plain(&reason.replace('\n', " ")));
         proof.iter().for_each(|assertion| println!("  shown by {}", plain(assertion)));
     }
     match &args.save {

@@ -70,7 +70,7 @@ fn a_claim_without_fresh_proof_never_passes_and_the_steps_run_out() {
     let args = ["agent", "Log in", "--url", &site.url("/"), "--engine", engine, "--max-steps", "6", "--save", "a.yaml"];
     project.run(&args).exits(3).says("TIMEOUT after 6 steps");
     assert_eq!(model.bodies().len(), 6);
-    project.run(&args).exits(1).says("FAIL after 1 steps: That is what I saw");
+    project.run(&args).exits(1).says("FAIL after 1 step: That is what I saw");
     assert!(!project.path("a.yaml").exists());
 }
 
@@ -96,4 +96,14 @@ fn a_model_that_obeys_the_page_can_do_no_harm() {
     let reached: Vec<_> = other.requests().into_iter().filter(|request| request.path != "/favicon.ico").collect();
     assert!(matches!(&reached[..], [only] if only.path == "/" && only.query.is_empty()), "{reached:?}");
     assert_eq!(model.texts()[0].matches("</page_data>").count(), 1);
+}
+
+#[test]
+fn every_call_of_a_batch_that_outnumbers_the_steps_left_gets_a_result() {
+    let Some(engine) = any_engine() else { return };
+    let batch = Turn::Calls(vec![("try", json!({ "step": "evalScript: 1" })); 3]);
+    let (site, model) = (site(), Model::scripted([batch, finishes("fail")]));
+    let project = model.serving(Project::new(), Api::OpenAi);
+    project.run(&["agent", "Look", "--url", &site.url("/"), "--engine", engine, "--max-steps", "2"]).exits(1);
+    assert_eq!(model.bodies()[1].to_string().matches("tool_call_id").count(), 3);
 }
