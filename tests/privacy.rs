@@ -56,6 +56,14 @@ fn a_missing_model_stops_the_masking_and_an_installed_one_does_it() {
 }
 
 #[test]
+fn a_project_in_the_e2e_folder_gives_its_secrets_and_its_setting() {
+    let project = lean().env(MODEL_PATH, "tiny.pack").file("e2e/config.yaml", "ai: { privacy: true }");
+    let project = project.file("e2e/.env", "SHOP_PASSWORD=winter-coat");
+    assert_eq!(piped(&project, &["mask"], "a winter-coat").exits(0).stdout, "a PII_SECRET_1");
+    project.run(&["privacy", "status"]).says("masking on");
+}
+
+#[test]
 fn a_damaged_or_wrong_model_is_an_error_and_never_a_fallback() {
     let project = lean();
     project.run(&["privacy", "install", "--from", "tiny.pack"]).exits(0);

@@ -69,9 +69,9 @@ async fn install(from: Option<PathBuf>) -> Fallible<()> {
     Ok(())
 }
 
-/// The config of the working folder, and the variables that a run there would have.
+/// The config of the working folder or its `e2e`, as for the step commands, and the variables that a run there would have.
 fn project() -> Fallible<(Config, Variables)> {
-    let config = Config::find(None, &[])?;
+    let config = Config::find(None, &["".into(), "e2e".into()])?;
     let variables = config.variables(None, Vec::new())?;
     Ok((config, variables))
 }
