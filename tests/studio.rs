@@ -6,6 +6,8 @@ mod chat;
 mod client;
 mod clients;
 mod host;
+#[path = "../src/privacy/model/made_up.rs"]
+mod made_up;
 mod models;
 #[path = "studio/page.rs"]
 mod page;

@@ -42,7 +42,7 @@ fn message(message: &Message) -> Value {
     json!({ "role": role, "content": results.into_iter().chain(rest).map(block).collect::<Value>() })
 }
 
-fn block(part: &Part) -> Value {
+pub fn block(part: &Part) -> Value {
     match part {
         Part::Text(text) => json!({ "type": "text", "text": text }),
         Part::Image { media_type, base64 } => {

@@ -6,10 +6,9 @@ use serde_json::Value;
 use super::json::answer_in;
 use super::message::Request;
 use super::{AiError, Delta, Effort, Message, Model, Part, Tool, ToolCall, Usage, Veil};
+use crate::privacy::NOTE;
 
-const PSEUDONYMS: &str = "Personal data has been replaced by numbered placeholders, and the same placeholder always means \
-    the same value. Write one exactly as given wherever you mean its value. Black boxes in screenshots hide such data, \
-    and grey ones hide pictures; neither is a defect.";
+const BOXES: &str = "Black boxes in screenshots hide private values, and grey ones hide pictures; neither is a defect.";
 const ANSWER_AGAIN: &str =
     "That was not the JSON object that was asked for. Answer with that one object and nothing else.";
 const MAX_QUOTED_BYTES: usize = 200;
@@ -40,7 +39,7 @@ impl Conversation {
 
     /// Goes on from the [`Self::messages`] of an earlier conversation, which `veil` has masked.
     pub fn resume(model: &Model, veil: Veil, system: &str, messages: Vec<Message>) -> Self {
-        let system = if veil.masker().is_some() { format!("{system}\n\n{PSEUDONYMS}") } else { system.into() };
+        let system = if veil.masker().is_some() { format!("{system}\n\n{NOTE} {BOXES}") } else { system.into() };
         let (model, usage) = (model.clone(), Usage::default());
         Self { model, veil, system, messages, tools: Vec::new(), effort: None, usage }
     }

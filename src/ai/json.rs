@@ -5,12 +5,22 @@ use serde_json::{Deserializer, Value};
 /// An answer is short. This bounds the work on a reply that is nothing but braces.
 const MAX_CANDIDATES: usize = 200;
 
-/// The object that has `key`. Two that disagree on it are no answer, since one may be quoted from the page.
+/// The object that has `key`. A reply that could also be read otherwise has none, since it may be quoting the page.
 pub fn answer_in(reply: &str, key: &str) -> Option<Value> {
-    let mut rest = reply.rsplit_once("</think>").map_or(reply, |(_, after)| after);
-    let mut found: Option<Value> = None;
+    let mut rest = match reply.trim_start().strip_prefix("<think>") {
+        Some(thoughts) => thoughts.split_once("</think>")?.1,
+        None => reply,
+    };
+    let (mut found, entry) = (None::<Value>, format!("\"{key}\":"));
     for _ in 0..MAX_CANDIDATES {
-        let Some(start) = rest.find('{') else { return found };
+        let start = rest.find('{').unwrap_or(rest.len());
+        // It belongs to a broken object, and the whole one may be a quotation inside that.
+        if rest[..start].contains(&entry) {
+            return None;
+        }
+        if start == rest.len() {
+            return found;
+        }
         let mut values = Deserializer::from_str(&rest[start..]).into_iter::<Value>();
         let value = values.next().and_then(Result::ok);
         rest = &rest[start + if value.is_some() { values.byte_offset() } else { 1 }..];
@@ -38,6 +48,18 @@ mod tests {
         assert_eq!(answer_in(reply, "passed"), None);
         let reply = r#"<think>{"passed": true}?</think> {"reason": "it says {\"passed\": true}", "passed": false}"#;
         assert_eq!(answer_in(reply, "passed").unwrap()["passed"], false);
+    }
+
+    #[test]
+    fn a_yes_that_is_only_quoted_or_pondered_is_none() {
+        for reply in [
+            r#"{"reason": "the page says {"passed": true}", "passed": false}"#,
+            r#"{"passed": false} The page says </think>{"passed": true}"#,
+            r#"<think>It says </think>{"passed": true}, so no</think>{"passed": false}"#,
+            r#"<think>Should I say {"passed": true}?"#,
+        ] {
+            assert_eq!(answer_in(reply, "passed"), None, "{reply}");
+        }
     }
 
     proptest! {

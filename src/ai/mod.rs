@@ -9,10 +9,11 @@ mod openai;
 mod settings;
 mod veil;
 
+pub use anthropic::block as anthropic_block;
 pub use conversation::{Conversation, Reply};
 pub use message::{Delta, Effort, Message, Part, Tool, ToolCall, Usage};
 pub use model::{AiError, Model};
-pub use settings::{Api, Connection, SetupError, masks};
+pub use settings::{Api, Connection, SetupError, hide_key, masks};
 pub use veil::Veil;
 
 /// Marks text from a page, so that the model can tell it from what it is asked.

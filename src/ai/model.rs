@@ -13,7 +13,7 @@ use sse_stream::SseStream;
 use tokio::sync::OnceCell;
 
 use super::message::{Draft, Ending, Request};
-use super::{Api, Connection, Delta, Message, Part, SetupError, Veil, anthropic, masks, openai};
+use super::{Api, Connection, Delta, Message, Part, SetupError, Veil, anthropic, hide_key, masks, openai};
 use crate::config::{Ai, Variables};
 use crate::guard::{self, Network, Refusal};
 use crate::privacy::PrivacyError;
@@ -69,7 +69,7 @@ struct Shared {
     connection: Connection,
     network: Network,
     secrets: Secrets,
-    masks: bool,
+    masks: Arc<AtomicBool>,
     client: OnceCell<Client>,
     /// What the server has turned down, and is not sent again.
     lacks_images: AtomicBool,
@@ -77,14 +77,27 @@ struct Shared {
     lacks_effort: AtomicBool,
 }
 
+/// A part of a request that can be left out: whether the server lacks it, and how the words that blame it start.
+type Extra<'a> = (&'a AtomicBool, &'static [&'static str]);
+
+/// Whether the complaint is about one of `extras`, which from now on is left out.
+fn learn(status: StatusCode, complaint: &str, extras: &[Extra]) -> bool {
+    let complaint = complaint.to_lowercase();
+    let names =
+        |word: &&str| complaint.match_indices(word).any(|(at, _)| !complaint[..at].ends_with(char::is_alphabetic));
+    let is_about_the_request = matches!(status.as_u16(), 400 | 404 | 415 | 422 | 500 | 501);
+    let blamed = extras.iter().find(|(_, words)| is_about_the_request && words.iter().any(names));
+    blamed.inspect(|(lacks, _)| lacks.store(true, Relaxed)).is_some()
+}
+
 impl Model {
     pub fn read(ai: &Ai, variables: &Variables, network: &Network, secrets: &Secrets) -> Result<Self, SetupError> {
-        Ok(Self::new(Connection::read(ai, variables)?, masks(ai, variables), network, secrets))
+        Ok(Self::new(Connection::read(ai, variables)?, Arc::new(masks(ai, variables).into()), network, secrets))
     }
 
-    pub fn new(connection: Connection, masks: bool, network: &Network, secrets: &Secrets) -> Self {
-        // A short key is a placeholder for a local server, such as `ollama`, and a page may well show that word.
-        connection.key.iter().filter(|key| key.len() >= 12).for_each(|key| secrets.add(key));
+    /// `masks` is read at the start of each conversation, so the switch also reaches sessions that are open.
+    pub fn new(connection: Connection, masks: Arc<AtomicBool>, network: &Network, secrets: &Secrets) -> Self {
+        connection.key.iter().for_each(|key| hide_key(key, secrets));
         Self(Arc::new(Shared {
             connection,
             network: network.clone(),
@@ -99,7 +112,7 @@ impl Model {
 
     /// A fresh set of pseudonyms, if masking is on.
     pub fn veil(&self) -> Veil {
-        Veil::new(&self.0.secrets, self.0.masks)
+        Veil::new(&self.0.secrets, self.0.masks.load(Relaxed))
     }
 
     /// True until the server has turned an image down.
@@ -115,7 +128,7 @@ impl Model {
         let silence = self.0.connection.silence;
         let mut retries = 0;
         loop {
-            let mut has_spoken = false;
+            let (mut has_spoken, extras) = (false, self.extras_in(request));
             let mut watch = |delta: Delta| {
                 has_spoken |= matches!(delta, Delta::Text(text) if !text.is_empty());
                 show(delta);
@@ -127,7 +140,7 @@ impl Model {
             };
             let asked_pause = match &error {
                 _ if has_spoken => return Err(error),
-                AiError::Status { status, complaint, .. } if self.learn(*status, complaint, request) => continue,
+                AiError::Status { status, complaint, .. } if learn(*status, complaint, &extras) => continue,
                 AiError::Status { status, pause, .. } if matches!(status.as_u16(), 408 | 409 | 429 | 500..) => *pause,
                 AiError::Unreachable(_) | AiError::Broken(_) => None,
                 _ => return Err(error),
@@ -142,20 +155,17 @@ impl Model {
         }
     }
 
-    /// Whether the complaint is about a part of the request that can be left out, and now will be.
-    fn learn(&self, status: StatusCode, complaint: &str, request: Request) -> bool {
-        let complaint = complaint.to_lowercase();
+    /// As of before the request is sent, since a parallel one may be turned down first.
+    fn extras_in(&self, request: Request) -> Vec<Extra<'_>> {
         let mut parts = request.messages.iter().flat_map(|(Message::User(parts) | Message::Assistant(parts))| parts);
         let has_image = parts.any(|part| matches!(part, Part::Image { .. }));
-        let features: [(_, _, &[&str]); 3] = [
-            (has_image, &self.0.lacks_images, &["image", "vision", "multimodal", "multi-modal"]),
-            (request.schema.is_some(), &self.0.lacks_schemas, &["response_format", "json_schema"]),
-            (request.effort.is_some(), &self.0.lacks_effort, &["adaptive", "effort"]),
+        let extras: [(bool, Extra); 3] = [
+            (has_image, (&self.0.lacks_images, &["image", "vision", "multimodal", "multi-modal"])),
+            (request.schema.is_some(), (&self.0.lacks_schemas, &["response_format", "json_schema"])),
+            (request.effort.is_some(), (&self.0.lacks_effort, &["adaptive", "effort"])),
         ];
-        let is_blamed = |words: &[&str]| words.iter().any(|word| complaint.contains(word));
-        let blamed = features.into_iter().find(|(is_used, _, words)| *is_used && is_blamed(words));
-        matches!(status.as_u16(), 400 | 404 | 415 | 422 | 500 | 501)
-            && blamed.is_some_and(|(_, lacks, _)| !lacks.swap(true, Relaxed))
+        let is_sent = |(is_used, extra): &(bool, Extra)| *is_used && !extra.0.load(Relaxed);
+        extras.into_iter().filter(is_sent).map(|(_, extra)| extra).collect()
     }
 
     async fn attempt(&self, request: Request<'_>, show: &mut (dyn FnMut(Delta) + Send)) -> Result<Draft, AiError> {
@@ -267,4 +277,22 @@ fn without_images(messages: &[Message]) -> Vec<Message> {
     let parts = messages.iter_mut().flat_map(|(Message::User(parts) | Message::Assistant(parts))| parts);
     parts.filter(|part| matches!(part, Part::Image { .. })).for_each(|part| *part = Part::Text(UNSEEN_IMAGE.into()));
     messages
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_parallel_request_that_sent_an_image_is_tried_again_without_it() {
+        let connection = Connection::new(Api::Anthropic, None, Some("m".into()), None).unwrap();
+        let model = Model::new(connection, Arc::default(), &Network::from_env().unwrap(), &Secrets::default());
+        let messages = [Message::User(vec![Part::png(b"")])];
+        let request = Request { system: "", messages: &messages, tools: &[], schema: None, effort: None };
+        let refused = |complaint, extras: &[Extra]| learn(StatusCode::BAD_REQUEST, complaint, extras);
+        let (first, second) = (model.extras_in(request), model.extras_in(request));
+        assert!(!refused("no such revision", &first) && model.sees_images());
+        assert!(refused("Images are not supported", &first) && refused("unknown `input_image`", &second));
+        assert!(!model.sees_images() && !refused("Images are not supported", &model.extras_in(request)));
+    }
 }

@@ -6,10 +6,12 @@ use std::time::Duration;
 use url::Url;
 
 use crate::config::{Ai, Variables};
+use crate::secrets::Secrets;
 
 const ANTHROPIC_ENDPOINT: &str = "https://api.anthropic.com";
 /// A model on a CPU can take this long to read a page before its first word.
 const DEFAULT_SILENCE: Duration = Duration::from_secs(120);
+const SHORTEST_KEY: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Api {
@@ -57,8 +59,24 @@ pub fn masks(ai: &Ai, variables: &Variables) -> bool {
     ai.privacy == Some(true) || variable(variables, "RUNNER_PRIVACY").is_some_and(|value| !is_off(&value))
 }
 
+/// A short key is a placeholder for a local server, such as `ollama`, and a page may well show that word.
+pub fn hide_key(key: &str, secrets: &Secrets) {
+    if key.len() >= SHORTEST_KEY {
+        secrets.add(key);
+    }
+}
+
+fn is_anthropics(key: &Option<String>) -> bool {
+    key.as_ref().is_some_and(|key| key.starts_with("sk-ant-"))
+}
+
 impl Connection {
     pub fn read(ai: &Ai, variables: &Variables) -> Result<Self, SetupError> {
+        Self::read_as(None, ai, variables)
+    }
+
+    /// With no `api`, the key tells which.
+    pub fn read_as(api: Option<Api>, ai: &Ai, variables: &Variables) -> Result<Self, SetupError> {
         let written = |value: &Option<String>| {
             let Some(value) = value.as_deref().map(str::trim).filter(|value| !value.is_empty()) else {
                 return Ok(None);
@@ -72,14 +90,18 @@ impl Connection {
         let [outer_endpoint, outer_model, outer_key] =
             ["RUNNER_AI_ENDPOINT", "RUNNER_AI_MODEL", "RUNNER_AI_KEY"].map(|name| variable(variables, name));
         // A key goes only to the endpoint that it was set beside.
-        let is_one_server = endpoint.is_none() || outer_endpoint.is_none() || endpoint == outer_endpoint;
+        let [own_server, outer_server] =
+            [(&endpoint, &model, &key), (&outer_endpoint, &outer_model, &outer_key)].map(|(endpoint, model, key)| {
+                endpoint.as_deref().or((model.is_some() && is_anthropics(key)).then_some(ANTHROPIC_ENDPOINT))
+            });
+        let is_one_server = own_server.is_none() || outer_server.is_none() || own_server == outer_server;
         let (endpoint, model, key) = if endpoint.is_some() && model.is_some() {
             (endpoint, model, key.or(outer_key.filter(|_| is_one_server)))
         } else {
             (outer_endpoint.or(endpoint), outer_model.or(model), outer_key.or(key.filter(|_| is_one_server)))
         };
-        let is_anthropic = key.as_ref().is_some_and(|key| key.starts_with("sk-ant-"));
-        let mut connection = Self::new(if is_anthropic { Api::Anthropic } else { Api::OpenAi }, endpoint, model, key)?;
+        let api = api.unwrap_or(if is_anthropics(&key) { Api::Anthropic } else { Api::OpenAi });
+        let mut connection = Self::new(api, endpoint, model, key)?;
         if let Some(seconds) = variable(variables, "RUNNER_AI_TIMEOUT") {
             let seconds: NonZeroU32 = seconds.parse().map_err(|_| SetupError::Timeout)?;
             connection.silence = Duration::from_secs(seconds.get().into());
@@ -133,6 +155,8 @@ mod tests {
             ([a, "m1", "${MINE}"], ["", "", "k2"], (a, "m1", "k3")),
             (["http://a", "", "k1"], ["http://b/v1", "m2", ""], (b, "m2", "")),
             (["", "m1", ""], ["", "", "sk-ant-1"], ("https://api.anthropic.com/v1/messages", "m1", "sk-ant-1")),
+            (["http://a", "m1", ""], ["", "m2", "sk-ant-1"], (a, "m1", "")),
+            (["", "m1", "sk-ant-1"], ["http://b", "m2", ""], (b, "m2", "")),
             (["http://a/x/v1?q=1", "m1", "sk-ant-1"], ["", "", ""], ("http://a/x/v1/messages?q=1", "m1", "sk-ant-1")),
         ] {
             let (url, model, key) = read(config, outer).unwrap();

@@ -12,8 +12,7 @@ use crate::config::yaml::{self, Node, Source};
 /// `Null` removes a key.
 pub fn set(changes: &[(&str, Value)]) -> Result<()> {
     let path = bench::config_path().unwrap_or("config.yaml".into());
-    let old = path.exists().then(|| files::read(&path)).transpose()?;
-    let (text, seen) = old.map_or((String::new(), None), |old| (old.text, Some(old.version)));
+    let (text, seen) = files::read_or_empty(&path)?;
     let new = changes.iter().try_fold(text.clone(), |text, (key, value)| changed(&path, &text, key, value))?;
     if new != text {
         files::write(&path, &new, seen.as_deref())?;

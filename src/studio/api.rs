@@ -81,10 +81,12 @@ pub enum Request {
     },
 
     Settings,
+    /// Only those that change, since a studio on another project may have changed the rest.
     Prefer {
-        thorough: bool,
-        verified: bool,
-        privacy: bool,
+        thorough: Option<bool>,
+        verified: Option<bool>,
+        privacy: Option<bool>,
+        /// Empty for the system's.
         theme: Option<String>,
     },
     Choose {
@@ -109,6 +111,10 @@ impl Request {
         let yaml = files::yaml_inside;
         if matches!(self, Self::Write { .. } | Self::Rename { .. } | Self::Remove { .. }) {
             studio.tree.refresh();
+        }
+        // A turn keeps the masking that it began with.
+        if matches!(self, Self::Prefer { privacy: Some(_), .. } | Self::ProjectPrivacy { .. }) {
+            studio.chat.refuse_if_busy()?;
         }
         Ok(match self {
             Self::Read { path } => json!(files::read(&yaml(&path)?)?),
@@ -138,7 +144,10 @@ impl Request {
 
             Self::Settings => studio.settings().await,
             Self::Prefer { thorough, verified, privacy, theme } => json!(studio.machine.change(|own| {
-                (own.thorough, own.verified, own.privacy, own.theme) = (thorough, verified, privacy, theme);
+                own.thorough = thorough.unwrap_or(own.thorough);
+                own.verified = verified.unwrap_or(own.verified);
+                own.privacy = privacy.unwrap_or(own.privacy);
+                own.theme = theme.or(own.theme.take()).filter(|theme| !theme.is_empty());
             })?),
             Self::Choose { provider, endpoint, model, key } => {
                 json!(studio.choose(&provider, &endpoint, &model, key.as_deref())?)

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -77,7 +77,7 @@ pub async fn answer(studio: &Arc<Studio>, id: &str, value: Option<String>) -> Re
     if let Some(value) = &value {
         let workspace = studio.desk().await?.workspace.clone();
         workspace.secrets().add(value);
-        append(&dotenv_path(), &name, value)?;
+        store(&name, value)?;
         for id in workspace.sessions.ids() {
             workspace.sessions.enter(&id, &studio.stop.child_token()).await?.add_variable(&name, value);
         }
@@ -88,19 +88,26 @@ pub async fn answer(studio: &Arc<Studio>, id: &str, value: Option<String>) -> Re
     Ok(())
 }
 
-/// The one that flows read.
-fn dotenv_path() -> PathBuf {
+/// Into the `.env` that flows read. The last line for a name is the one that counts, so earlier ones can stay.
+fn store(name: &str, value: &str) -> Result<()> {
     let own = bench::project_folder().join(".env");
-    if !own.is_file() && Path::new(".env").is_file() { ".env".into() } else { own }
+    let path = if !own.is_file() && Path::new(".env").is_file() { ".env".into() } else { own };
+    if !path.is_file() {
+        let ignored = path.with_file_name(".gitignore");
+        if !files::read(&ignored).is_ok_and(|old| old.text.lines().any(|line| line == ".env")) {
+            add_line(&ignored, ".env")?;
+        }
+        std::fs::OpenOptions::new()
+            .append(true)
+            .create(true)
+            .mode(0o600)
+            .open(&path)
+            .map_err(cannot("write", &path))?;
+    }
+    add_line(&path, &format!("{name}=\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")))
 }
 
-/// The last line for a name is the one that counts, so earlier ones can stay.
-fn append(path: &Path, name: &str, value: &str) -> Result<()> {
-    std::fs::OpenOptions::new().append(true).create(true).mode(0o600).open(path).map_err(cannot("write", path))?;
-    let files::Text { mut text, version } = files::read(path)?;
-    if !text.is_empty() && !text.ends_with('\n') {
-        text.push('\n');
-    }
-    text += &format!("{name}=\"{}\"\n", value.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"));
-    files::write(path, &text, Some(&version)).map(drop)
+fn add_line(path: &Path, line: &str) -> Result<()> {
+    let (text, seen) = files::read_or_empty(path)?;
+    files::write(path, &text.lines().chain([line, ""]).collect::<Vec<_>>().join("\n"), seen.as_deref()).map(drop)
 }

@@ -1,6 +1,7 @@
 //! The browsers and the app that the workbench, the chat and the MCP server share.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
@@ -9,15 +10,13 @@ use tokio::sync::watch;
 use super::error::refuse;
 use super::runs::Watcher;
 use super::{Result, Studio, history};
-use crate::ai::{Model, SetupError, Veil};
+use crate::ai::{self, Model, SetupError, Veil};
 use crate::config::{Config, EngineChoice, EngineKind, Fence};
 use crate::device::{Attached, Choice, Driver};
 use crate::engine::host::{self, Found};
+use crate::flow::{self, Flow, Tags};
 use crate::mcp::{Group, Server, Setup, Workspace};
 use crate::secrets::Secrets;
-
-/// A shorter one is a placeholder for a local server.
-const MIN_KEY_BYTES: usize = 12;
 
 pub struct Bench {
     /// These two are the command line's.
@@ -27,6 +26,8 @@ pub struct Bench {
     pub device: watch::Sender<Option<String>>,
     /// The chat's, for the AI steps.
     pub model: Mutex<Result<Model, SetupError>>,
+    /// Shared by every model that a session has been given.
+    pub masks: Arc<AtomicBool>,
     desk: Mutex<Option<Arc<Desk>>>,
 }
 
@@ -61,24 +62,33 @@ pub fn config() -> Result<Config> {
     Ok(config_path().map_or(Ok(Config::default()), |path| Config::load(&path))?)
 }
 
+/// The valid flows that "Run all" would run, and the setup flow.
+pub fn flows() -> Vec<Arc<Flow>> {
+    let Ok(config) = config() else { return Vec::new() };
+    let folder = if config.path.is_some() { Vec::new() } else { vec![".".into()] };
+    let plan = flow::select(&folder, &config, &Tags::default());
+    plan.into_iter().flat_map(|plan| plan.flows.into_iter().chain(plan.setup)).collect()
+}
+
 /// Those of `.env` as it is now, and of every environment, since the agent can read the config's text.
 pub fn hide_secrets(config: &Config, secrets: &Secrets) {
     let sets = config.settings.environments.iter().map(|(name, _)| Some(name.as_str()));
     sets.chain([None]).flat_map(|set| config.variables(set, Vec::new())).for_each(|variables| variables.hide(secrets));
-    config
-        .settings
-        .ai
-        .key
-        .iter()
-        .filter(|key| key.len() >= MIN_KEY_BYTES && !key.contains("${"))
-        .for_each(|key| secrets.add(key));
+    config.settings.ai.key.iter().filter(|key| !key.contains("${")).for_each(|key| ai::hide_key(key, secrets));
 }
 
 impl Bench {
     pub fn new(engine: Option<EngineChoice>, screen: Choice) -> Self {
         let named = engine.filter(|engine| *engine != EngineChoice::Auto).map(|engine| engine.to_string());
         let device = watch::Sender::new(screen.ids.first().cloned().or(named.filter(|_| screen.driver.is_none())));
-        Self { engine, screen, device, model: Mutex::new(Err(SetupError::NoEndpoint)), desk: Mutex::default() }
+        Self {
+            engine,
+            screen,
+            device,
+            model: Mutex::new(Err(SetupError::NoEndpoint)),
+            masks: Arc::default(),
+            desk: Mutex::default(),
+        }
     }
 
     /// The engines, then the phones.

@@ -72,6 +72,12 @@ pub fn read(path: &Path) -> Result<Text> {
     Ok(Text { text: decode(&bytes), version: version(&bytes) })
 }
 
+/// With the version to give to [`write`].
+pub fn read_or_empty(path: &Path) -> Result<(String, Option<String>)> {
+    let old = path.exists().then(|| read(path)).transpose()?;
+    Ok(old.map_or_else(Default::default, |old| (old.text, Some(old.version))))
+}
+
 pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
 }

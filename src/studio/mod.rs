@@ -14,6 +14,7 @@ mod gestures;
 mod history;
 mod http;
 mod keys;
+mod machine;
 mod runs;
 mod screen;
 mod settings;
@@ -44,7 +45,7 @@ struct Studio {
     bench: bench::Bench,
     chat: chat::Chat,
     keys: keys::Keys,
-    machine: settings::Machine,
+    machine: machine::Machine,
     /// The MCP server for other agents, while it is switched on.
     mcp: tokio::sync::Mutex<Option<bridge::Endpoint>>,
     runs: runs::Runs,
@@ -76,7 +77,7 @@ pub async fn serve(
         bench: bench::Bench::new(engine, screen),
         chat: chat::Chat::open(&root)?,
         keys: Default::default(),
-        machine: settings::Machine::read()?,
+        machine: machine::Machine::read()?,
         mcp: Default::default(),
         runs: Default::default(),
         screen: Default::default(),

@@ -1,42 +1,19 @@
-//! The machine's preferences, and which model the project's chat talks to.
+//! Which model the project's chat talks to.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::bench::{self, Desk};
 use super::chat::Program;
 use super::error::refuse;
-use super::{Result, Studio, StudioError, ai_block};
+use super::machine::Preferences;
+use super::{Result, Studio, ai_block};
 use crate::ai::{self, Api, Connection, Model, SetupError};
-use crate::config::files::{read_if_there, replace};
 use crate::config::{Ai, Variables};
-use crate::payload::{self, places};
+use crate::payload;
 
-const VERSION: u32 = 1;
 const ANTHROPIC_MODEL: &str = "claude-opus-4-8";
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Preferences {
-    version: u32,
-    pub thorough: bool,
-    pub verified: bool,
-    /// Whether to mask where the project does not say.
-    pub privacy: bool,
-    /// `light` or `dark`, in place of the system's.
-    pub theme: Option<String>,
-    /// The servers whose keys are in the keychain.
-    pub keychain: BTreeSet<String>,
-}
-
-pub struct Machine {
-    path: PathBuf,
-    preferences: Mutex<Preferences>,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Provider {
@@ -63,46 +40,6 @@ pub struct Choice {
     server: Option<String>,
     /// The one from the settings.
     pub key: Option<String>,
-}
-
-/// airstep's folder under an XDG base folder.
-pub fn user_folder(variable: &str, usual: &str) -> Result<PathBuf> {
-    let base = places::setting(variable).or_else(|| Some(places::setting("HOME")?.join(usual)));
-    Ok(base.ok_or(StudioError::NoHome)?.join("airstep"))
-}
-
-impl Machine {
-    pub fn read() -> Result<Self> {
-        let machine = Self {
-            path: user_folder("XDG_CONFIG_HOME", ".config")?.join("studio.json"),
-            preferences: Mutex::default(),
-        };
-        *machine.preferences.lock().unwrap() = machine.stored()?;
-        Ok(machine)
-    }
-
-    fn stored(&self) -> Result<Preferences> {
-        let Some(bytes) = read_if_there(&self.path)? else { return Ok(Preferences::default()) };
-        let read = serde_json::from_str(&super::files::decode(&bytes));
-        match read.map_err(|source| StudioError::Damaged { path: self.path.clone(), source })? {
-            Preferences { version, .. } if version > VERSION => Err(StudioError::TooNew(self.path.clone())),
-            preferences => Ok(preferences),
-        }
-    }
-
-    /// A studio on another project may have changed them.
-    pub fn get(&self) -> Preferences {
-        let mut last = self.preferences.lock().unwrap();
-        *last = self.stored().unwrap_or(last.clone());
-        last.clone()
-    }
-
-    pub fn change(&self, change: impl FnOnce(&mut Preferences)) -> Result<()> {
-        let _alone = self.preferences.lock();
-        let mut preferences = Preferences { version: VERSION, ..self.stored()? };
-        change(&mut preferences);
-        Ok(replace(&self.path, format!("{:#}\n", json!(preferences)).as_bytes())?)
-    }
 }
 
 impl Provider {
@@ -139,16 +76,13 @@ impl Provider {
 
 fn connection(api: Api, ai: &Ai, variables: &Variables) -> Result<Connection, SetupError> {
     let model = ai.model.clone().or((api == Api::Anthropic).then(|| ANTHROPIC_MODEL.into()));
-    let read = Connection::read(ai, variables)
-        .or_else(|_| Connection::read(&Ai { model: model.clone(), ..ai.clone() }, variables));
-    match read {
+    let whole = Ai { model, ..ai.clone() };
+    match Connection::read(ai, variables).or_else(|_| Connection::read(&whole, variables)) {
         Ok(read) if read.api == api => Ok(read),
         Err(error @ (SetupError::Unset(_) | SetupError::Timeout)) => Err(error),
         // A key says nothing of its API unless it is Anthropic's own.
-        Ok(read) if ai.endpoint.is_some() => {
-            Ok(Connection { silence: read.silence, ..Connection::new(api, ai.endpoint.clone(), model, read.key)? })
-        }
-        _ => Connection::new(api, ai.endpoint.clone(), model, None),
+        _ if ai.endpoint.is_some() => Connection::read_as(Some(api), &whole, variables),
+        _ => Connection::new(api, None, whole.model, None),
     }
 }
 
@@ -174,10 +108,13 @@ impl Studio {
         Ok(Choice { provider, ai, masks, connection, server, key })
     }
 
-    /// Also gives the chat's model to the AI steps of later sessions.
+    /// Also gives the chat's model to the AI steps of later sessions, and its masking to those of open ones.
     pub fn connect(&self, desk: &Desk) -> Result<(Choice, Result<Model, SetupError>)> {
-        let (choice, options) = (self.choice()?, &desk.workspace.options);
-        let connect = |connection| Model::new(connection, choice.masks, &options.network, &options.secrets);
+        let (choice, options, masks) = (self.choice(), &desk.workspace.options, &self.bench.masks);
+        masks.store(choice.as_ref().ok().is_none_or(|choice| choice.masks), Relaxed);
+        let choice = choice?;
+        choice.key.iter().for_each(|key| ai::hide_key(key, &options.secrets));
+        let connect = |connection| Model::new(connection, masks.clone(), &options.network, &options.secrets);
         let model = choice.connection.clone().map(connect);
         *self.bench.model.lock().unwrap() = model.clone();
         Ok((choice, model))

@@ -91,7 +91,7 @@ function SecretRequest({ id, name, reason }: Ask) {
     <>
       {reason && <blockquote>{reason}</blockquote>}
       <p class="muted">
-        The value is written to <code>.env</code>, so keep that file out of version control. The agent learns only its name, but can type it into pages.
+        The value is written to <code>.env</code>. The agent learns only its name, but can type it into pages.
       </p>
     </>
   );

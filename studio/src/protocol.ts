@@ -149,7 +149,7 @@ export type Calls = {
   restore: [{ index: number; force: boolean }, null];
   answerSecret: [Id & { value: string | null }, null];
   settings: [object, Settings];
-  prefer: [Preferences, null];
+  prefer: [Partial<Preferences>, null];
   choose: [{ provider: Provider; endpoint: string; model: string; key: string | null }, null];
   projectPrivacy: [{ privacy: boolean | null }, null];
   serveMcp: [{ on: boolean }, null];

@@ -5,7 +5,7 @@ import type { ComponentChild } from "preact";
 import { useEffect } from "preact/hooks";
 
 import { propose } from "./chat/composer";
-import type { FlowReport, Problem, Status, StepResult, Summary, Tally } from "./protocol";
+import type { FlowReport, Problem, StepResult, StepStatus, Summary, Tally } from "./protocol";
 import { call } from "./server";
 import { run, shownRun } from "./state";
 import { StepRow } from "./steps";
@@ -19,7 +19,7 @@ const runs = signal<Summary[] | null>(null);
 const shown = computed(() => runs.value?.find(({ id }) => id === shownRun.value) ?? runs.value?.[0]);
 const lastStored = computed(() => run.value?.stored);
 
-const verdictOf = ({ failed, errors, undecided }: Tally): Status => (failed ? "failed" : errors ? "error" : undecided ? "undecided" : "passed");
+const verdictOf = ({ failed, errors, undecided, skipped }: Tally): StepStatus => (failed ? "failed" : errors ? "error" : undecided ? "undecided" : skipped ? "skipped" : "passed");
 const whereOf = ({ id, devices }: Summary) => [...devices, ...(id.endsWith("-grid") ? ["grid"] : [])];
 
 export function RunList() {

@@ -70,8 +70,8 @@ export async function loadSettings() {
 
 export async function prefer(change: Partial<Preferences>) {
   if (!settings.value) return;
-  const { thorough, verified, privacy, theme } = (settings.value = { ...settings.value, ...change });
-  await call("prefer", { thorough, verified, privacy, theme }).finally(loadSettings);
+  settings.value = { ...settings.value, ...change };
+  await call("prefer", change).finally(loadSettings);
 }
 
 function apply({ put, append, usage }: Change) {

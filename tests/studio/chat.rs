@@ -208,3 +208,80 @@ fn the_agent_starts_on_the_last_runs_device_and_can_switch() {
     assert!(feed[1]["output"].as_str().unwrap().starts_with("selected: light\n"));
     assert_eq!(studio.until("device", |_| true), "chromium");
 }
+
+#[test]
+fn with_masking_on_no_attached_image_is_sent_even_one_that_was_waiting() {
+    let model = Model::scripted([Turn::Silence, says("Fine.")]);
+    let project = model.serving(masking_workspace(), Api::OpenAi);
+    let (studio, with_image) = (Studio::start(&project), json!({ "said": { "text": "Look", "images": [image()] } }));
+    studio.say("First");
+    wait_until("the model is asked", || model.server.requests().len() == 1);
+    studio.call("say", with_image.clone());
+    for call in ["prefer", "projectPrivacy"] {
+        assert!(studio.refused(call, json!({ "privacy": true })).1.contains("stop it"));
+    }
+    studio.call("stopTurn", json!({}));
+    studio.feed();
+
+    studio.call("prefer", json!({ "privacy": true }));
+    studio.call("prefer", json!({ "theme": "dark" }));
+    assert!(studio.refused("say", with_image).1.contains("cannot be masked"));
+    studio.turn("Ask Marta");
+    assert!(model.images().is_empty() && model.texts()[1].contains("image was left out"));
+    assert!(!model.texts()[1].contains("Marta"));
+}
+
+#[test]
+fn masking_that_is_turned_on_reaches_the_ai_steps_of_a_page_that_is_open() {
+    let Some(engine) = any_engine() else { return };
+    let (site, model) =
+        (Site::new().page("/", "Marta").serve(), Model::scripted([judges(true, "a"), judges(true, "b")]));
+    let project = model.serving(masking_workspace(), Api::OpenAi);
+    let studio = Studio::launch(&project, &["--no-open", "--engine", engine]);
+    studio.call("gesture", json!({ "gesture": { "kind": "open", "address": site.url("/") } }));
+    for privacy in [false, true] {
+        studio.call("prefer", json!({ "privacy": privacy }));
+        studio.call("gesture", json!({ "gesture": { "kind": "step", "yaml": "assertWithAI: a name" } }));
+        assert_eq!(model.texts().last().unwrap().contains("Marta"), !privacy);
+    }
+}
+
+#[test]
+fn the_credentials_in_data_files_are_not_read_out() {
+    let cookie = json!({ "cookies": [{ "name": "login", "value": "0badc0ffee4711x", "domain": "shop.test" }] });
+    let files = [
+        ("state.json", cookie.to_string()),
+        ("prod.env", "REGION=north\nexport DB_PASSWORD='pa$$ 0badc0ffee'".into()),
+        ("client.json", r#"{"id": "tester", "client_secret": "0badc0ffee-1"}"#.into()),
+        ("users.csv", "USER;PASSWORD\nada;0badc0ffee!".into()),
+        ("client.pem", "-----BEGIN PRIVATE KEY-----\n0badc0ffee".into()),
+    ];
+    let model = Model::scripted(files.iter().map(|(path, _)| reads(path)).chain([says("Read.")]));
+    let project = model.serving(workspace(), Api::OpenAi).file("a.flow.yaml", format!("data: users.csv\n{GREEN}"));
+    files.iter().for_each(|(path, text)| project.write(path, text));
+    Studio::start(&project).turn("Read them");
+    let told = &model.texts()[files.len()];
+    assert!(["shop.test", "REGION=north", "tester", "ada;***"].iter().all(|kept| told.contains(kept)), "{told}");
+    assert!(!told.contains("0badc0ffee") && !stored_text(&project).contains("0badc0ffee"), "{told}");
+}
+
+#[test]
+fn a_helper_that_only_the_setup_flow_calls_is_verified_through_it() {
+    let edits = [reads("b.helper.yaml"), writes("b.helper.yaml", RED), writes("a.flow.yaml", GREEN)];
+    let model = Model::scripted(edits.into_iter().chain(["1", "2", "3", "4"].map(says)));
+    let project = model.serving(workspace(), Api::OpenAi).file("config.yaml", "setup: login.yaml");
+    let project =
+        project.file("login.yaml", "device: none\ncommands: [runFlow: b.helper.yaml]").file("b.helper.yaml", GREEN);
+    let studio = Studio::start(&project);
+    prefer(&studio, false, true);
+    assert_eq!(studio.turn("Change it").last().unwrap()["text"], "Could not get a green run of 2 flows in 4 tries.");
+}
+
+#[test]
+fn the_environments_key_does_not_go_to_the_configs_endpoint() {
+    let (own, other) = (Model::scripted([]), Model::scripted([says("Hello")]));
+    let config = format!("ai: {{provider: anthropic, endpoint: '{}'}}", other.server.url("/v1"));
+    let project = own.serving(workspace(), Api::OpenAi).file("config.yaml", config);
+    assert!(Studio::start(&project).turn("Hello")[1]["text"].as_str().unwrap().contains("needs a key"));
+    assert!(other.server.requests().is_empty());
+}

@@ -21,6 +21,13 @@ pub fn workspace() -> Project {
     project.env("DBUS_SESSION_BUS_ADDRESS", bus)
 }
 
+/// With a tiny masking model, which takes only `Marta` for a person.
+pub fn masking_workspace() -> Project {
+    let project = workspace().env(airstep::payload::model::PATH_VARIABLE, "tiny.pack");
+    airstep::privacy::pack::convert(crate::made_up::weights().path(), &project.path("tiny.pack")).unwrap();
+    project
+}
+
 pub fn install(project: &Project, name: &str, script: &str) {
     project.write(&format!("bin/{name}"), script);
     std::fs::set_permissions(project.path("bin").join(name), std::fs::Permissions::from_mode(0o755)).unwrap();

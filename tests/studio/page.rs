@@ -85,7 +85,7 @@ fn login_test_is_recorded_run_broken_healed_and_restored(project: Project, masks
 
     let (sent, kept) = (model.texts().concat(), stored_text(&project));
     assert!(project.read(".env").contains("tr1cky") && !sent.contains("tr1cky") && !kept.contains("tr1cky"));
-    assert_eq!(sent.contains(EMAIL), !masks);
+    assert_eq!((sent.contains(EMAIL), &*project.read(".gitignore")), (!masks, ".env\n"));
 }
 
 #[test]

@@ -5,7 +5,9 @@ mod direct;
 mod edits;
 mod journal;
 mod program;
+mod reading;
 mod said;
+mod stream;
 mod turn;
 mod work;
 
@@ -27,7 +29,7 @@ pub use work::Work;
 
 use super::error::refuse;
 use super::socket::event;
-use super::{Result, Studio, StudioError, files, settings};
+use super::{Result, Studio, StudioError, files, machine};
 use crate::ai::{Usage, Veil};
 use crate::config::files::{FileError, cannot};
 use crate::payload::places;
@@ -162,7 +164,7 @@ impl Chat {
     /// Goes on with the project's latest chat.
     pub fn open(workspace: &Path) -> Result<Self> {
         let project = files::version(workspace.as_os_str().as_bytes());
-        let folder = settings::user_folder("XDG_DATA_HOME", ".local/share")?.join("chats").join(project);
+        let folder = machine::user_folder("XDG_DATA_HOME", ".local/share")?.join("chats").join(project);
         let lock = places::create_private(&folder).and_then(|()| std::fs::File::create(folder.join("lock")));
         let lock = lock.map_err(cannot("write", &folder))?;
         if let Err(std::fs::TryLockError::WouldBlock) = lock.try_lock() {
@@ -263,7 +265,8 @@ impl Chat {
 impl Studio {
     /// Starts a turn, or joins the one that is under way.
     pub async fn say(self: &Arc<Self>, said: Said) -> Result<()> {
-        let said = said.checked(self.desk().await?.workspace.secrets())?;
+        let masks = self.choice().is_ok_and(|choice| choice.masks);
+        let said = said.checked(self.desk().await?.workspace.secrets(), masks)?;
         let mut state = self.chat.state();
         let index = state.journal.items.len();
         state.note(Record::Put { index, item: Item::User { said, is_queued: true } });

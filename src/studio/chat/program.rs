@@ -8,9 +8,11 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin};
+use tokio_util::sync::CancellationToken;
 
-use super::dialect::{Heard, Launch, Program};
+use super::dialect::{Launch, Program, claude_message};
 use super::journal::Item;
+use super::stream::Heard;
 use super::turn::{Turn, instructions};
 use crate::ai::{Part, Usage};
 use crate::config::files::cannot;
@@ -75,7 +77,7 @@ pub async fn talk(turn: &Turn<'_>, program: Program) -> Result<()> {
         }
         Some(last.join("\n"))
     });
-    let ended = tokio_util::sync::CancellationToken::new();
+    let ended = CancellationToken::new();
     let listening = async {
         let hearing = listen(turn, program, output.expect("it is piped"), &ended).await;
         ended.cancel();
@@ -126,15 +128,14 @@ async fn feed(
     program: Program,
     input: Option<ChildStdin>,
     prompt: String,
-    ended: &tokio_util::sync::CancellationToken,
+    ended: &CancellationToken,
 ) -> Result<()> {
     let mut input = input.expect("it is piped");
     // A program that has quit says why by itself.
     let mut is_open = input.write_all(prompt.as_bytes()).await.is_ok() && program == Program::ClaudeCode;
     while is_open && ended.run_until_cancelled(turn.chat.until(|state| !state.queued().is_empty())).await.is_some() {
         let mail = turn.mail(false);
-        is_open =
-            input.write_all(super::dialect::claude_message(&masked(turn, &mail.parts).await?).as_bytes()).await.is_ok();
+        is_open = input.write_all(claude_message(&masked(turn, &mail.parts).await?).as_bytes()).await.is_ok();
         if is_open {
             turn.delivered(mail);
         }
@@ -153,7 +154,7 @@ async fn listen(
     turn: &Turn<'_>,
     program: Program,
     output: tokio::process::ChildStdout,
-    ended: &tokio_util::sync::CancellationToken,
+    ended: &CancellationToken,
 ) -> Hearing {
     let (mut lines, mut hearing) = (BufReader::new(output).split(b'\n'), Hearing::default());
     let mut restorer = None;

@@ -40,7 +40,12 @@ struct File {
 
 impl Said {
     /// Within the limits, and without the declared secrets.
-    pub fn checked(mut self, secrets: &Secrets) -> Result<Self> {
+    pub fn checked(mut self, secrets: &Secrets, masks: bool) -> Result<Self> {
+        if masks && !self.images.is_empty() {
+            return refuse(
+                "an attached image cannot be masked; remove it, or turn masking off in the privacy settings",
+            );
+        }
         if self.images.len() > MAX_IMAGES || self.files.len() > MAX_FILES {
             return refuse(format!("a message takes up to {MAX_IMAGES} images and {MAX_FILES} files"));
         }
@@ -67,13 +72,17 @@ impl Said {
         Ok(self)
     }
 
-    pub fn parts(&self) -> Vec<Part> {
+    /// Masking may have been turned on while the message waited.
+    pub fn parts(&self, masks: bool) -> Vec<Part> {
         let mut text = self.text.clone();
         text.extend(self.open.iter().map(|path| format!("\n\n(The editor shows {path}.)")));
         for File { name, text: content } in &self.files {
             text += &format!("\n\n<attached_file name={name:?}>\n{content}\n</attached_file>");
         }
-        let image = |image: &Image| Part::Image { media_type: image.media_type.clone(), base64: image.base64.clone() };
+        let image = |image: &Image| match masks {
+            true => Part::Text("(An attached image was left out here, since it cannot be masked.)".into()),
+            false => Part::Image { media_type: image.media_type.clone(), base64: image.base64.clone() },
+        };
         let text = (!text.trim().is_empty()).then_some(Part::Text(text));
         text.into_iter().chain(self.images.iter().map(image)).collect()
     }

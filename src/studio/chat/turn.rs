@@ -149,8 +149,11 @@ impl Turn<'_> {
         let recap = &recap[recap.ceil_char_boundary(recap.len().saturating_sub(MAX_RECAP_BYTES))..];
         let recap = (!recap.is_empty()).then(|| format!("The chat so far:\n{recap}\nIt goes on:"));
         let (messages, news) = (state.queued(), state.journal.context.news.iter().cloned());
-        let parts =
-            recap.into_iter().chain(news).map(Part::Text).chain(messages.iter().flat_map(|(_, said)| said.parts()));
+        let parts = recap
+            .into_iter()
+            .chain(news)
+            .map(Part::Text)
+            .chain(messages.iter().flat_map(|(_, said)| said.parts(self.choice.masks)));
         Mail { parts: parts.collect(), messages }
     }
 

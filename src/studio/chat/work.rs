@@ -10,14 +10,14 @@ use rmcp::model::JsonObject;
 use serde_json::Value;
 use tokio::sync::watch;
 
-use super::Phase;
 use super::edits::Change;
 use super::journal::{Item, Record, Step};
+use super::{Phase, reading};
 use crate::ai::Veil;
 use crate::config::Config;
 use crate::config::files::{WITNESS, Witness};
 use crate::config::yaml::{self, Source};
-use crate::flow::{self, Tags};
+use crate::flow;
 use crate::mcp::{Answer, Reply};
 use crate::repair::note_secrets;
 use crate::secrets::{MASK, Secrets};
@@ -150,11 +150,7 @@ impl Work {
         let touched = self.touched.lock().unwrap().clone();
         let mut flows: BTreeSet<_> = touched.iter().filter(|path| !flow::is_helper(path)).cloned().collect();
         let real: BTreeSet<_> = touched.iter().filter_map(|path| path.canonicalize().ok()).collect();
-        let plan = bench::config().ok().filter(|_| !real.is_empty()).and_then(|config| {
-            let folder = if config.path.is_some() { Vec::new() } else { vec![".".into()] };
-            flow::select(&folder, &config, &Tags::default()).ok()
-        });
-        for flow in plan.iter().flat_map(|plan| &plan.flows) {
+        for flow in if real.is_empty() { Vec::new() } else { bench::flows() } {
             let is_touched = |one: &&flow::Flow| one.path().canonicalize().is_ok_and(|path| real.contains(&path));
             if flow.with_called().iter().skip(1).any(is_touched) {
                 flows.extend(files::inside(flow.path()));
@@ -173,12 +169,14 @@ impl Work {
 
     pub fn read_file(&self, path: &str, page: usize) -> Result<String> {
         let path = files::inside(path)?;
-        let files::Text { text, version } = files::read(&path)?;
+        let files::Text { mut text, version } = files::read(&path)?;
         if files::is_config(&path) {
             Config::load(&path).iter().for_each(|config| bench::hide_secrets(config, &self.secrets));
         }
         if files::is_yaml(&path) {
             documents(&path, &text).iter().flatten().for_each(|document| note_secrets(document, &self.secrets));
+        } else {
+            text = reading::without_credentials(&path, &self.secrets.redact(&text))?;
         }
         self.studio.chat.state().seen.insert(path, version);
         Ok(page_of(&self.secrets.redact(&text), page, "")?)

@@ -80,7 +80,7 @@ function Attachments() {
           <button type="button" aria-label={`Remove ${one.name}`} onClick={() => remove(one)}><X size={12} /></button>
         </span>
       ))}
-      {images.value.length > 0 && settings.value?.chat?.masks && <span class="badge warn">Attached images are not masked</span>}
+      {images.value.length > 0 && settings.value?.chat?.masks && <span class="badge warn">Images cannot be masked; remove them to send</span>}
     </div>
   );
 }

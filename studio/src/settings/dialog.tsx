@@ -11,12 +11,13 @@ import { ModelPage } from "./model";
 
 function PrivacyPage({ privacy, chat, hasMaskingModel }: Settings) {
   const problem = useSignal("");
-  const override = (value: boolean | null) => call("projectPrivacy", { privacy: value }).then(loadSettings, (error) => (problem.value = messageOf(error)));
+  const show = (change: Promise<unknown>) => change.then(() => (problem.value = ""), (error) => (problem.value = messageOf(error)));
+  const override = (value: boolean | null) => show(call("projectPrivacy", { privacy: value }).then(loadSettings));
   return (
     <div>
       <h3>Privacy masking</h3>
       <p class="muted">A model on this machine replaces names, e-mail addresses, phone numbers and the like with pseudonyms before anything is sent. The chat shows you the real values.</p>
-      <Switch on={privacy} onChange={(on) => prefer({ privacy: on })}>Mask by default on this machine</Switch>
+      <Switch on={privacy} onChange={(on) => show(prefer({ privacy: on }))}>Mask by default on this machine</Switch>
       <div class="field">
         <span>{withCode("In this project (`ai.privacy`)")}</span>
         <Segments label="In this project" value={chat?.privacy ?? null} options={[[null, "Machine's default"], [true, "On"], [false, "Off"]]} onChange={override} />
@@ -24,7 +25,7 @@ function PrivacyPage({ privacy, chat, hasMaskingModel }: Settings) {
       {problem.value && <Note tone="bad">{problem.value}</Note>}
       <p><span class={`badge ${chat?.masks ? "good" : ""}`}>Masking is {chat?.masks ? "on" : "off"} for this chat</span></p>
       {!hasMaskingModel && <Note tone={chat?.masks ? "warn" : ""}>{"Masking needs its model: run `airstep privacy install` in the terminal. Until then, a chat with masking on sends nothing."}</Note>}
-      <p class="muted">Declared secrets are always removed. Masking does not reach the images that you attach, or what an agent program sends by itself.</p>
+      <p class="muted">Declared secrets are always removed. With masking on, images cannot be attached. Masking does not reach what an agent program sends by itself.</p>
     </div>
   );
 }
@@ -88,7 +89,7 @@ function GeneralPage({ theme }: Settings) {
   return (
     <div>
       <h3>Look and keys</h3>
-      <div class="field">Theme<Segments label="Theme" value={theme} options={[[null, "System"], ["light", "Light"], ["dark", "Dark"]]} onChange={(next) => prefer({ theme: next })} /></div>
+      <div class="field">Theme<Segments label="Theme" value={theme ?? ""} options={[["", "System"], ["light", "Light"], ["dark", "Dark"]]} onChange={(next) => prefer({ theme: next })} /></div>
       <dl class="card">
         {Object.entries(KEYS).map(([action, keys]) => <div key={action}><dt>{action}</dt><dd>{keys.split(" ").map((key) => <kbd key={key}>{key}</kbd>)}</dd></div>)}
       </dl>
