@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Device;
 use crate::flow::{Direction, ScrollUntilVisible};
-use crate::page::{Focus, Found, Need, PageError, Point, Query, Rect, Settle, Shortfall, Tap};
+use crate::page::{Focus, Found, Lookout, Need, PageError, Point, Query, Rect, Settle, Shortfall, Tap};
 
 /// Some devices do not tell how long a password is.
 const PASSWORD_LENGTH: usize = 64;
@@ -120,7 +120,22 @@ impl Device {
         if self.call("hasFocus", json!({ "ref": found.reference })).await? {
             return Ok(found);
         }
-        self.tap(query, Tap::Single, timeout).await
+        let beside = json!({ "ref": found.reference });
+        let earlier: Option<u64> = self.call("focusBeside", beside.clone()).await?;
+        let found = self.tap(query, Tap::Single, timeout).await?;
+        // Or else what is typed next would replace the text of that other field.
+        let deadline = Instant::now() + timeout;
+        while earlier.is_some() {
+            self.settle(Settle::Act, timeout).await?;
+            if self.call::<Option<u64>>("focusBeside", beside.clone()).await? != earlier {
+                break;
+            }
+            if Instant::now() >= deadline {
+                return Err(PageError::Failed(format!("{} does not take the focus from another field", found.line)));
+            }
+            self.await_change().await?;
+        }
+        Ok(found)
     }
 
     /// Replaces a field's value.

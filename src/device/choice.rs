@@ -34,10 +34,10 @@ pub enum Driver {
 #[derive(Clone, Debug, Default, clap::Args)]
 #[group(id = "screen")]
 pub struct Choice {
-    /// web, android, ios or app[:PORT] [default: web for an address, android for a package]
+    /// web, android, ios or app[:PORT] [default: by the flow's app, web for an address and android for a package]
     #[arg(short = 'p', long, visible_alias = "platform", value_name = "DRIVER", env = "RUNNER_DRIVER")]
     pub driver: Option<Driver>,
-    /// An Android serial, or a WebDriverAgent's address; several with commas [default: the only one attached]
+    /// An Android serial, or a WebDriverAgent's address; `test` takes several, with commas [default: the only one attached]
     #[arg(long = "device", visible_alias = "udid", value_name = "ID", value_delimiter = ',', env = "RUNNER_DEVICE")]
     pub ids: Vec<String>,
     /// The config's `platform.android.disableAnimations`.

@@ -7,16 +7,13 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::DeviceError;
-use crate::page::PageError;
+use crate::page::{PageError, files};
 use crate::script::{Engine, Faker, Job, Progress};
 
-/// The files are joined into one function. The first four are the page script's own.
+/// The files are joined into one function. It shares those of the page script that need no DOM.
 const SOURCE: &str = concat!(
     "globalThis.judge = (function () { 'use strict';\n",
-    include_str!("../page/js/basics.js"),
-    include_str!("../page/js/resolve.js"),
-    include_str!("../page/js/explain.js"),
-    include_str!("../page/js/snapshot/events.js"),
+    files!["basics", "resolve", "explain", "snapshot/events"],
     include_str!("js/tree.js"),
     include_str!("js/naming.js"),
     include_str!("js/aim.js"),

@@ -52,6 +52,20 @@ impl Lookout for Device {
             None => self.call("look", arguments).await,
         }
     }
+
+    async fn wait(
+        &mut self,
+        query: &Query,
+        need: Need,
+        mut level: Settle,
+        timeout: Duration,
+    ) -> Result<Option<Found>, PageError> {
+        let started = Instant::now();
+        match await_sight(self, query, need, &mut level, timeout).await? {
+            (None, sight) => Ok(sight.found),
+            (Some(shortfall), _) => Err(self.miss(query, shortfall, started.elapsed()).await),
+        }
+    }
 }
 
 impl Device {
@@ -129,30 +143,6 @@ impl Device {
 
     pub fn can_be_read(&self) -> bool {
         self.pending.is_none()
-    }
-
-    pub async fn find(&mut self, query: &Query, need: Need, timeout: Duration) -> Result<Found, PageError> {
-        let found = self.wait(query, need, Settle::Act, timeout).await?;
-        found.ok_or_else(|| PageError::Script("it described no element".into()))
-    }
-
-    pub async fn expect(&mut self, query: &Query, visible: bool, timeout: Duration) -> Result<(), PageError> {
-        let (need, level) = Need::of_check(visible);
-        self.wait(query, need, level, timeout).await.map(drop)
-    }
-
-    async fn wait(
-        &mut self,
-        query: &Query,
-        need: Need,
-        mut level: Settle,
-        timeout: Duration,
-    ) -> Result<Option<Found>, PageError> {
-        let started = Instant::now();
-        match await_sight(self, query, need, &mut level, timeout).await? {
-            (None, sight) => Ok(sight.found),
-            (Some(shortfall), _) => Err(self.miss(query, shortfall, started.elapsed()).await),
-        }
     }
 
     pub async fn miss(&mut self, query: &Query, shortfall: Shortfall, waited: Duration) -> PageError {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::input::Input;
 use super::state::Frame;
-use super::{Found, Need, Page, PageError, Point, Query, Settle, Shortfall, keyboard};
+use super::{Found, Lookout, Need, Page, PageError, Point, Query, Settle, Shortfall, keyboard};
 use crate::flow::Chord;
 
 const MAX_UPLOAD: u64 = 100 << 20;

@@ -132,7 +132,7 @@ impl fmt::Display for Query {
 }
 
 /// A page or a device, as the wait loop sees it.
-pub(crate) trait Lookout {
+pub(crate) trait Lookout: Send {
     /// One look, with the arguments of the script's `look`. `left` is the time until the deadline.
     fn sight(
         &mut self,
@@ -140,6 +140,39 @@ pub(crate) trait Lookout {
         level: Settle,
         left: Duration,
     ) -> impl Future<Output = Result<Sight, PageError>> + Send;
+
+    /// Looks until the need is met, and explains a miss.
+    fn wait(
+        &mut self,
+        query: &Query,
+        need: Need,
+        level: Settle,
+        timeout: Duration,
+    ) -> impl Future<Output = Result<Option<Found>, PageError>> + Send;
+
+    /// Waits for exactly one match that meets the need.
+    fn find(
+        &mut self,
+        query: &Query,
+        need: Need,
+        timeout: Duration,
+    ) -> impl Future<Output = Result<Found, PageError>> + Send {
+        async move {
+            let found = self.wait(query, need, Settle::Act, timeout).await?;
+            found.ok_or_else(|| PageError::Script("it described no element".into()))
+        }
+    }
+
+    /// Waits for any match, or for none to be left once the screen has finished reacting.
+    fn expect(
+        &mut self,
+        query: &Query,
+        visible: bool,
+        timeout: Duration,
+    ) -> impl Future<Output = Result<(), PageError>> + Send {
+        let (need, level) = if visible { (Need::Seen, Settle::Brief) } else { (Need::Gone, Settle::Full) };
+        async move { self.wait(query, need, level, timeout).await.map(drop) }
+    }
 }
 
 /// Gives the last look, and how it fell short of the need if it did. `level` rises if twins have to settle.
@@ -186,46 +219,12 @@ pub(crate) async fn await_sight(
     }
 }
 
-impl Need {
-    /// What a check that something is visible, or is not, waits for.
-    pub fn of_check(visible: bool) -> (Self, Settle) {
-        if visible { (Self::Seen, Settle::Brief) } else { (Self::Gone, Settle::Full) }
-    }
-}
-
 impl Lookout for Page {
     async fn sight(&mut self, args: Value, level: Settle, left: Duration) -> Result<Sight, PageError> {
         match self.await_resources(level, left).await? {
             Some(work) => Ok(Sight::waiting_for(work)),
             None => self.look(args, level).await,
         }
-    }
-}
-
-impl Sight {
-    pub fn waiting_for(work: String) -> Self {
-        Self { pending: Some(work), ..Self::default() }
-    }
-}
-
-impl Page {
-    /// Waits for exactly one match that meets the need.
-    pub async fn find(&mut self, query: &Query, need: Need, timeout: Duration) -> Result<Found, PageError> {
-        let found = self.wait(query, need, Settle::Act, timeout).await?;
-        found.ok_or_else(|| PageError::Script("it described no element".into()))
-    }
-
-    /// Waits for any match, or for none to be left once the page has finished reacting.
-    pub async fn expect(&mut self, query: &Query, visible: bool, timeout: Duration) -> Result<(), PageError> {
-        let (need, level) = Need::of_check(visible);
-        self.wait(query, need, level, timeout).await.map(drop)
-    }
-
-    /// Waits for a claim to hold. If it never does, the miss is blocked by what was found instead.
-    pub async fn judge(&mut self, claim: &AssertThat, timeout: Duration) -> Result<(), PageError> {
-        let selector = Selector { locator: claim.locator.clone(), ..Selector::default() };
-        let query = Query { selector, claim: Some(claim.clone().into()), ..Query::default() };
-        self.wait(&query, Need::One, if claim.not { Settle::Act } else { Settle::Brief }, timeout).await.map(drop)
     }
 
     async fn wait(
@@ -248,6 +247,21 @@ impl Page {
             (None, Sight { found, .. }) => Ok(found),
             (Some(shortfall), _) => Err(self.miss(query, shortfall, started.elapsed()).await),
         }
+    }
+}
+
+impl Sight {
+    pub fn waiting_for(work: String) -> Self {
+        Self { pending: Some(work), ..Self::default() }
+    }
+}
+
+impl Page {
+    /// Waits for a claim to hold. If it never does, the miss is blocked by what was found instead.
+    pub async fn judge(&mut self, claim: &AssertThat, timeout: Duration) -> Result<(), PageError> {
+        let selector = Selector { locator: claim.locator.clone(), ..Selector::default() };
+        let query = Query { selector, claim: Some(claim.clone().into()), ..Query::default() };
+        self.wait(&query, Need::One, if claim.not { Settle::Act } else { Settle::Brief }, timeout).await.map(drop)
     }
 
     async fn look(&mut self, mut args: Value, level: Settle) -> Result<Sight, PageError> {

@@ -38,6 +38,7 @@ pub use likeness::Likeness;
 pub use navigate::Place;
 pub use read::{Facts, Listed, Matches, ReadMode};
 pub use requests::Request;
+pub(crate) use scripts::files;
 pub use scripts::{Clock, Settings};
 use serde_json::json;
 pub use snapshot::{Quoted, RefStyle, Snapshot, Watch};

@@ -18,7 +18,7 @@ macro_rules! files {
         concat!($(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/page/js/", $name, ".js"))),+)
     };
 }
-pub(super) use files;
+pub(crate) use files;
 
 const COMMON: &str = files![
     "basics",

@@ -125,3 +125,26 @@ fn text_that_adb_cannot_type_is_an_error_and_none_of_it_is_typed() {
     }
     assert_eq!(adb.ran("input text"), [""; 0]);
 }
+
+#[test]
+fn typed_text_and_links_are_no_arguments_of_adb() {
+    let adb = Adb::one();
+    let steps =
+        ["launchApp: {arguments: {pin: hunter1}}", "tapOn: Email", "inputText: hunter2", "openLink: notes://hunter3"];
+    run_steps(&adb.project(), &steps, &[]).exits(0);
+    assert_eq!(adb.ran("input text"), ["input text hunter2"]);
+    adb.phone(|phone| assert!(phone.arguments.contains("shell") && !phone.arguments.contains("hunter")));
+}
+
+#[test]
+fn settings_that_were_changed_halfway_are_put_back() {
+    let adb = Adb::with(&[("R5CT20", "device")]);
+    adb.phone(|phone| phone.lacks = Some("cmd location"));
+    run_steps(&adb.project(), &["setLocation: {latitude: 1, longitude: 2}"], &[]).fails_at(1).says("Android 12");
+    assert_eq!(adb.phone(|phone| phone.settings.remove("mocking")).unwrap(), "default");
+
+    adb.phone(|phone| phone.lacks = Some("settings put global animator"));
+    let project = adb.project().file("config.yaml", "platform: {android: {disableAnimations: true}}");
+    run_steps(&project, &["launchApp"], &["--config", "config.yaml"]).says("`settings put` failed");
+    adb.phone(|phone| assert!(phone.settings.is_empty(), "{:?}", phone.settings));
+}

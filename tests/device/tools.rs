@@ -182,3 +182,15 @@ fn the_agent_works_an_app_and_types_into_no_other() {
     run.exits(0).says("com.android.launcher3 is not part of the app under test");
     assert!(model.texts().concat().contains("Hello, ada"));
 }
+
+#[test]
+fn filling_what_takes_no_focus_leaves_the_focused_field_alone() {
+    let adb = Adb::one();
+    let project = adb.project().file("config.yaml", "timeout: 300");
+    let mut client = Mcp::start(&project, &[]);
+    client.step("launchApp: com.example.app");
+    client.ok("device_type", json!({ "id": "password", "text": "hunter-22", "clear": true }));
+    client.ok("device_type", json!({ "id": "email", "text": "ada", "clear": true }));
+    client.fails("device_type", json!({ "id": "logo", "text": "bob", "clear": true })).has("does not take the focus");
+    assert_eq!(adb.phone(|phone| phone.app.email.clone()), "ada");
+}

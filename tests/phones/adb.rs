@@ -38,6 +38,10 @@ pub struct Phone {
     pub has_no_terminal: bool,
     /// Before Android 14 a dump has no `hint` and no `drawing-order`.
     pub is_old: bool,
+    /// Commands that start so are unknown to this Android.
+    pub lacks: Option<&'static str>,
+    /// What other users of the host could have seen of `adb shell` and `adb exec-out`.
+    pub arguments: String,
     pub granted: BTreeSet<String>,
     /// Those of `settings`, and the modes of `cmd`.
     pub settings: BTreeMap<String, String>,
@@ -147,7 +151,11 @@ fn answer(phones: &mut [Phone], serial: &str, words: &[&str]) -> Reply {
         None => fails(1, format!("adb: device '{serial}' not found")),
         Some(Phone { state: "offline", .. }) => fails(1, "adb: device offline"),
         Some(Phone { state: "unauthorized", .. }) => fails(1, "adb: device unauthorized."),
-        Some(_) if matches!(words, ["adb", "shell" | "exec-out", ..]) => prints(""),
+        Some(phone) if matches!(words, ["adb", "shell" | "exec-out", ..]) => {
+            phone.arguments += &words.join(" ");
+            prints("")
+        }
+        Some(Phone { lacks: Some(start), .. }) if words.join(" ").starts_with(*start) => fails(255, "Unknown command"),
         Some(phone) => {
             phone.commands.push(words.iter().map(|word| word.to_string()).collect());
             phone.run(words)

@@ -37,8 +37,11 @@ shift
 shell=$(command -v "$STAND_IN_SHELL")
 PATH=$STAND_IN/device
 case $service in
-# As adb does, this joins the words with no escaping, for the device's shell to split again.
-shell) exec "$shell" -c "$*" ;;
+# As adb does, this joins the words with no escaping, for the device's shell to split again. With none, that reads its input.
+shell)
+    [ $# -gt 0 ] || exec "$shell"
+    exec "$shell" -c "$*"
+    ;;
 # This escapes them, has one stream and passes on no exit code.
 exec-out) "$@" 2>&1 || true ;;
 esac

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use regex::Regex;
+use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 
 use crate::device::choice::pick;
@@ -35,7 +36,7 @@ fn start(arguments: &[&OsStr]) -> Result<Child, DeviceError> {
     let program = program().ok_or(DeviceError::NoAdb)?;
     // With airstep's own stdin, `adb shell` would eat the requests of an MCP client.
     let mut command = Command::new(&program);
-    command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     command.spawn().map_err(|error| DeviceError::Adb(format!("cannot start {}: {error}", program.display())))
 }
 
@@ -72,7 +73,7 @@ pub(super) fn complaint(Output { stdout, stderr, status }: &Output) -> String {
     if lines.is_empty() { status.to_string() } else { lines.join(" ") }
 }
 
-/// adb joins its arguments unescaped for the device's shell. That is mksh, which also expands `{a,b}`.
+/// For the device's shell. That is mksh, which also expands `{a,b}`.
 fn quoted(word: &str) -> String {
     let is_plain =
         !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-/:".contains(letter));
@@ -92,7 +93,11 @@ impl Adb {
 
     /// `name` stands for the command in a message, since its arguments may be secret.
     pub async fn run(&self, name: &str, arguments: &[impl AsRef<OsStr>]) -> Result<Output, DeviceError> {
-        let output = finish(self.start(arguments)?, PATIENCE).await?;
+        self.outcome(name, self.start(arguments)?).await
+    }
+
+    async fn outcome(&self, name: &str, child: Child) -> Result<Output, DeviceError> {
+        let output = finish(child, PATIENCE).await?;
         if output.status.success() { Ok(output) } else { Err(self.fault(name, &output).await) }
     }
 
@@ -104,8 +109,14 @@ impl Adb {
 
     /// Runs one command on the device. Each word arrives as it is.
     pub async fn output_of(&self, words: &[&str]) -> Result<Output, DeviceError> {
-        let arguments: Vec<_> = ["shell".into()].into_iter().chain(words.iter().copied().map(quoted)).collect();
-        self.run(&words[..words.len().min(2)].join(" "), &arguments).await
+        let line = words.iter().copied().map(quoted).collect::<Vec<_>>().join(" ") + "\n";
+        // As arguments, a password that is typed would show to every user of this host.
+        let mut child = self.start(&["shell"])?;
+        if let Some(mut input) = child.stdin.take() {
+            // An adb that does not read it has failed, and says why.
+            tokio::spawn(async move { drop(input.write_all(line.as_bytes()).await) });
+        }
+        self.outcome(&words[..words.len().min(2)].join(" "), child).await
     }
 
     /// What a command prints.

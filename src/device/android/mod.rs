@@ -24,7 +24,7 @@ pub struct Android {
     dumps_to_file: bool,
     /// adb running `screenrecord`, and the process id of that on the device.
     recorder: Option<(Child, String)>,
-    /// Commands that put back what airstep changed for its own needs.
+    /// Commands that put back what airstep changed for its own needs. The last runs first.
     undo: Vec<Vec<String>>,
 }
 
@@ -34,8 +34,9 @@ impl Android {
         let answer = adb.shell(&["wm", "size"]).await?;
         let upright = dump::size(&answer).ok_or_else(|| DeviceError::Garbled(format!("`wm size` said {answer:?}")))?;
         let mut android = Self { adb, upright, dumps_to_file: false, recorder: None, undo: Vec::new() };
-        if stills_animations {
-            android.still_animations().await?;
+        if stills_animations && let Err(error) = android.still_animations().await {
+            android.close().await;
+            return Err(error);
         }
         Ok(android)
     }
@@ -86,7 +87,7 @@ impl Android {
         if self.recorder.is_some() {
             let _ = self.stop_recording(&mut Vec::new()).await;
         }
-        for command in std::mem::take(&mut self.undo) {
+        for command in std::mem::take(&mut self.undo).into_iter().rev() {
             let words: Vec<_> = command.iter().map(String::as_str).collect();
             let _ = self.adb.shell(&words).await;
         }

@@ -99,13 +99,13 @@ impl Android {
 
     async fn mock_providers(&mut self) -> Result<(), DeviceError> {
         let mocking = |mode| ["appops", "set", "com.android.shell", "android:mock_location", mode];
+        self.undo_later(&mocking("default"));
         self.adb.quietly(&mocking("allow")).await?;
         for provider in LOCATION_PROVIDERS {
             self.provider(&["add-test-provider", provider]).await?;
             self.undo_later(&["cmd", "location", "providers", "remove-test-provider", provider]);
             self.provider(&["set-test-provider-enabled", provider, "true"]).await?;
         }
-        self.undo_later(&mocking("default"));
         Ok(())
     }
 

@@ -53,6 +53,12 @@ commands.checked = (/** @type {{ ref: number }} */ { ref }) => {
 
 commands.hasFocus = (/** @type {{ ref: number }} */ { ref }) => isFocused(liveElement(ref));
 
+/** The ref of the focused field, unless that is this element or lies inside it. */
+commands.focusBeside = (/** @type {{ ref: number }} */ { ref }) => {
+  const field = elements.find((element) => element.focused && isEditable(element));
+  return field && !lineage(field).some((outer) => outer.ref === ref) ? refOf(field) : undefined;
+};
+
 /** A view of the app's own making takes text too, if it has raised the keyboard. */
 commands.focus = () => {
   const field = elements.find((element) => element.focused && isEditable(element));

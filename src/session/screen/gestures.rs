@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::{Outcome, Screen};
 use crate::flow::{self, Direction, Form, ScrollUntilVisible, Selector, Swipe};
-use crate::page::{Need, PageError, Point, Query, Settle, Shortfall, Tap};
+use crate::page::{Lookout, Need, PageError, Point, Query, Settle, Shortfall, Tap};
 use crate::session::{Call, StepError};
 
 impl Screen {

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Outcome, Screen};
 use crate::flow::{AssertThat, Fill, Selector};
-use crate::page::{Need, PageError, Shortfall};
+use crate::page::{Lookout, Need, PageError, Shortfall};
 use crate::session::{Call, StepError};
 
 impl Screen {

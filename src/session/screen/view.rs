@@ -6,8 +6,8 @@ use crate::config::Viewport;
 use crate::device::Device;
 use crate::flow::Selector;
 use crate::page::{
-    Dialog, Facts, Focus, Found, Ink, Matches, Need, Page, PageError, Point, Query, ReadMode, Rect, Settle, Shortfall,
-    Snapshot, Tap, Watch,
+    Dialog, Facts, Focus, Found, Ink, Lookout, Matches, Need, Page, PageError, Point, Query, ReadMode, Rect, Settle,
+    Shortfall, Snapshot, Tap, Watch,
 };
 
 pub enum View<'a> {
