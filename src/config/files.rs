@@ -1,9 +1,9 @@
-//! Changing a user's file so that it is never half written.
+//! A user's files: their paths, and changing one so that it is never half written.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot {verb} {}: {source}", path.display())]
@@ -49,4 +49,24 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
         staged.persist(&path).map(drop).map_err(io::Error::from)
     };
     replacing().map_err(cannot("write", path))
+}
+
+/// The absolute path, with `..` resolved by name.
+pub fn plain(path: &Path) -> PathBuf {
+    let mut plain = std::env::current_dir().unwrap_or_default();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(plain.pop()),
+            Component::CurDir => {}
+            part => plain.push(part),
+        }
+    }
+    plain
+}
+
+/// The way from a folder to a path.
+pub fn relative(folder: &Path, path: &Path) -> PathBuf {
+    let (folder, path) = (plain(folder), plain(path));
+    let shared = folder.components().zip(path.components()).take_while(|(left, right)| left == right).count();
+    folder.components().skip(shared).map(|_| Component::ParentDir).chain(path.components().skip(shared)).collect()
 }

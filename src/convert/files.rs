@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::{ConvertError, File};
 use crate::config::Fence;
@@ -30,26 +30,6 @@ pub fn write(files: &[File], folder: &Path, overwrite: bool, fence: &Fence) -> R
         replace(&path, text.as_bytes())?;
     }
     Ok(lines)
-}
-
-/// The absolute path, with `..` resolved by name.
-pub fn plain(path: &Path) -> PathBuf {
-    let mut plain = std::env::current_dir().unwrap_or_default();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(plain.pop()),
-            Component::CurDir => {}
-            part => plain.push(part),
-        }
-    }
-    plain
-}
-
-/// The way from a folder to a path.
-pub fn relative(folder: &Path, path: &Path) -> PathBuf {
-    let (folder, path) = (plain(folder), plain(path));
-    let shared = folder.components().zip(path.components()).take_while(|(left, right)| left == right).count();
-    folder.components().skip(shared).map(|_| Component::ParentDir).chain(path.components().skip(shared)).collect()
 }
 
 /// A title as a file's name.

@@ -115,6 +115,12 @@ fn one_line(text: &str) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
+/// Whether a header of this name says who the user is.
+fn is_credential(header: &str) -> bool {
+    let name = header.to_ascii_uppercase().replace('-', "_");
+    name.contains("AUTH") || name == "COOKIE" || crate::secrets::is_secret_name(&name)
+}
+
 fn is_identifier(text: &str) -> bool {
     let is_letter = |c: char| c.is_ascii_alphabetic() || c == '_';
     text.starts_with(is_letter) && text.chars().all(|c| is_letter(c) || c.is_ascii_digit())

@@ -186,6 +186,31 @@ fn variables_stay_variables_in_both_directions() {
 }
 
 #[test]
+fn a_variable_of_the_shell_stays_text_inside_json() {
+    let server = Site::new().page("/", "").serve();
+    let flow = format!("- request: {{ url: '{}', json: {{ say: 'is ${{SAY}}' }} }}", server.url("/"));
+    let project = Project::new().file("a.flow.yaml", flow);
+    let script = project.run(&["export", "curl", "a.flow.yaml"]).exits(0).stdout;
+    let say = "a\",\"admin\":\"\\n & \t\r\n";
+    bash(&project, &format!("SAY={}\n{script}", quoted(say))).exits(0);
+    let sent: Value = serde_json::from_str(&server.requests()[0].text()).unwrap();
+    assert_eq!(sent, serde_json::json!({ "say": format!("is {say}") }));
+}
+
+#[test]
+fn what_pasting_adds_to_a_command_changes_nothing() {
+    let step = imported("curl http://a.test -d a=1");
+    for pasted in
+        ["curl http://a.test ^  \n -d a=1", "curl http://a.test \\ \n -d a=1", "```sh\ncurl http://a.test -d a=1\n```"]
+    {
+        assert_eq!(imported(pasted), step, "{pasted}");
+    }
+    let project = Project::new();
+    project.run(&["import", "curl", "curl http://a.test -b id=1"]).exits(0).says("the header Cookie is written out");
+    project.run(&["import", "curl", &format!("curl{}", " a.test".repeat(1000))]).exits(2).says("more than 1000 words");
+}
+
+#[test]
 fn what_origins_shows_is_sent_to_that_origin_alone_or_listed() {
     let [site, other] = crate::site::serve();
     let flow = |entrance: &str, urls: &[String]| {

@@ -186,6 +186,41 @@ fn exports_pass_and_fail_as_their_flows_do() {
 }
 
 #[test]
+fn exports_wait_for_the_pages_reaction_as_their_flows_do() {
+    // Each reaction outlasts Playwright's own pace, and is one that a flow waits for.
+    let page = r#"<input aria-label=Note oninput="typed = ''; later(() => typed = value)" onkeyup="if (event.key === 'Enter') said.textContent = 'Sent ' + typed">
+        <p id=said>Draft</p><script>typed = ''; const later = (work, left = 4) => left ? setTimeout(later, 45, work, left - 1) : work()</script>
+        <button onclick="later(() => said.textContent = 'Counted')">Count</button>
+        <button onclick="requestAnimationFrame(() => requestAnimationFrame(() => requestAnimationFrame(() => said.remove())))">Drop</button>
+        <button onclick="document.head.append(Object.assign(document.createElement('script'), { src: '/slow.js' }))">Load</button>
+        <button onclick="navigator.geolocation.getCurrentPosition(({ coords }) => said.textContent = 'At ' + coords.latitude)">Locate</button>"#;
+    let slow = axum::routing::get(async || {
+        tokio::time::sleep(std::time::Duration::from_millis(700)).await;
+        ([("content-type", "text/javascript")], "said.textContent = 'Refused'")
+    });
+    let server = Site::new().page("/", page).route("/slow.js", slow).serve();
+    let flows = [
+        ("keys", true, "tapOn: Note, inputText: milk, pressKey: Enter, assertVisible: Sent milk"),
+        ("copy", true, "tapOn: Count, copyText: { id: said, into: word }, assertTrue: word === 'Counted'"),
+        ("place", true, "setLocation: { latitude: 5, longitude: 6 }, tapOn: Locate, assertVisible: At 5"),
+        ("stale", false, "tapOn: Drop, assertVisible: Draft"),
+        ("negated", false, "tapOn: Count, assertThat: { locator: p, its: text, equals: Counted, not: true }"),
+        ("script", false, "tapOn: Load, assertNotVisible: Refused"),
+    ];
+    let (project, mut verdicts) = (Project::new().file("config.yaml", "timeout: 1500"), BTreeMap::new());
+    for (name, passes, steps) in flows {
+        project.write(&format!("{name}.flow.yaml"), format!("[openLink: '{}', {steps}]", server.url("/")));
+        verdicts.insert(name.to_owned(), passes);
+    }
+    let Some(engine) = engine("chromium") else { return };
+    let own = project.test(&["--engine", engine]);
+    assert!(verdicts.iter().all(|(name, passes)| (own.flow(name)["status"] == "passed") == *passes), "{own}");
+    project.run(&["export", "playwright"]).exits(0);
+    expect_failures(&project, &verdicts);
+    assert_playwright_agrees(&project, "exports", &verdicts, &[]);
+}
+
+#[test]
 fn what_is_not_exported_is_listed_and_fails_the_test_even_if_optional() {
     let flow = "db: 'sqlite::memory:'\ncommands:\n- sql: { query: select 1, optional: true }\n- evalScript: faker.name()\n- assertTrue: 'true'";
     let project = Project::new().file("a.flow.yaml", flow);

@@ -169,6 +169,10 @@ fn what_is_not_translated_is_listed_with_its_line_and_fails_the_flow() {
         in_test("await context.newPage();"),
         in_test("await new (class { @retry async go() {} })().go();"),
         around("startServer();"),
+        around("import './hooks';"),
+        around("test.use({ page: async ({ page }, use) => { await use(page); throw new Error(); } });"),
+        "const own = test.extend({ guard: [require('guards').strict(), { auto: true }] });\nown('t', async () => {});"
+            .into(),
         around("test.beforeAll(async ({ browser }) => { await browser.newPage(); });"),
         "\nfor (const row of require('csv').read()) test(row, async () => {});".into(),
     ];
@@ -177,7 +181,7 @@ fn what_is_not_translated_is_listed_with_its_line_and_fails_the_flow() {
         project.write(&format!("specs/{at}.spec.ts"), format!("{START}{spec}"));
     }
     let mut import =
-        project.run(&["import", "playwright", "specs", "--out", "flows"]).exits(1).says("0 of 28 flows are whole");
+        project.run(&["import", "playwright", "specs", "--out", "flows"]).exits(1).says("0 of 31 flows are whole");
     for at in 0..specs.len() {
         import = import.says(&format!("not translated: specs/{at}.spec.ts:3: "));
     }
@@ -191,6 +195,15 @@ fn what_is_not_translated_is_listed_with_its_line_and_fails_the_flow() {
         .run(&["import", "playwright", "stale.spec.ts"])
         .exits(1)
         .says("stale.spec.ts:4: this checks what the page showed before");
+}
+
+#[test]
+fn a_negated_comparison_fails_on_what_is_no_number() {
+    let spec = |json| format!("{START}test('t', () => expect(JSON.parse('{json}').n).not.toBeGreaterThan(5));");
+    let project = Project::new().file("specs/low.spec.ts", spec(r#"{"n":1}"#)).file("specs/NONE.SPEC.TS", spec("{}"));
+    project.run(&["import", "playwright", "specs", "--out", "flows"]).exits(0).says("2 of 2 flows");
+    project.test(&["flows/low.flow.yaml"]).exits(0);
+    project.test(&["flows/NONE.SPEC.flow.yaml"]).fails_at(1);
 }
 
 #[test]

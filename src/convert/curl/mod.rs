@@ -10,7 +10,7 @@ pub use print::from_flow;
 
 use self::options::Curl;
 use self::words::{ShellCommand, VARIABLE};
-use super::{Conversion, ConvertError, Gap, yaml};
+use super::{Conversion, ConvertError, Gap, is_credential, yaml};
 use crate::config::Fence;
 use crate::config::yaml::{Node, Source, parse, template};
 
@@ -64,6 +64,9 @@ fn requests(curl: &mut Curl, is_for_cmd: bool) -> Vec<Node> {
     let json = body.as_deref().filter(|_| is_type("json")).and_then(as_json);
     if let Some(at) = content_type.filter(|&at| json.is_some() && headers[at].1 == "application/json") {
         headers.remove(at);
+    }
+    for (name, _) in headers.iter().filter(|(name, value)| is_credential(name) && !value.contains(VARIABLE)) {
+        curl.notes.push(format!("the header {name} is written out; put a variable there before you commit the flow"));
     }
     let headers = yaml::map(headers.iter().map(|(name, value)| (name.as_str(), text(value))));
     let request = |url: &String| {

@@ -11,6 +11,12 @@ use crate::convert::{Attempt, Conversion, ConvertError, Gap, cannot, is_identifi
 use crate::flow::{Command, Flow, HttpDefaults, Request, Step};
 use crate::request::full_address;
 
+/// Before the name of a variable that stands inside a JSON string.
+const IN_JSON: char = '"';
+/// Defines the function that escapes such a variable.
+const ESCAPER: &str = r#"in_json() { local s=${1//\\/\\\\}; s=${s//\"/\\\"}; s=${s//$'\n'/\\n}; s=${s//$'\r'/\\r}; printf %s "${s//$'\t'/\\t}"; }
+"#;
+
 struct Printer {
     /// The variables whose value is written out, and is no secret.
     values: HashMap<String, String>,
@@ -62,7 +68,9 @@ pub fn from_flow(flow: &Flow, config: &Config) -> Result<Conversion, ConvertErro
         notes.push("curl only sends the requests; the flow's checks and other steps are not in it".into());
     }
     // So that a script of several stops at a failure.
-    Ok(Conversion::of_text(commands.join(" &&\n") + "\n", gaps, notes))
+    let script = commands.join(" &&\n");
+    let start = if script.contains("$(in_json ") { ESCAPER } else { "" };
+    Ok(Conversion::of_text(format!("{start}{script}\n"), gaps, notes))
 }
 
 impl Printer {
@@ -194,15 +202,22 @@ impl Printer {
         match fault {
             Some(fault) => Err(fault),
             None if json.to_json().contains(MARK) => cannot("the body holds U+10FFFD"),
-            None => Ok(filled.to_json().replace(MARK, "\0")),
+            None => {
+                let spell = |(at, piece): (usize, &str)| match at % 2 {
+                    0 => piece.to_owned(),
+                    _ => format!("{VARIABLE}{IN_JSON}{piece}{VARIABLE}"),
+                };
+                Ok(filled.to_json().split(MARK).enumerate().map(spell).collect())
+            }
         }
     }
 
     fn quote(&mut self, word: &str) -> String {
         let spell = |(at, piece): (usize, &str)| match piece {
             _ if at % 2 == 1 => {
-                self.from_shell.insert(piece.into());
-                format!("\"${piece}\"")
+                let name = piece.trim_start_matches(IN_JSON);
+                self.from_shell.insert(name.into());
+                if name == piece { format!("\"${name}\"") } else { format!(r#""$(in_json "${name}")""#) }
             }
             "" if !word.is_empty() => String::new(),
             _ if piece.contains(|c: char| c.is_control() && c != '\n' || c == '\u{feff}') => {

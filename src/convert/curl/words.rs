@@ -10,6 +10,8 @@ use crate::convert::{Attempt, cannot, is_identifier};
 
 /// Stands on both sides of a variable's name in a word. No argument of a program can hold it.
 pub const VARIABLE: char = '\0';
+/// Each address gets every header, so the steps grow with the square of this.
+const MAX_WORDS: usize = 1000;
 
 #[derive(Default)]
 pub struct ShellCommand {
@@ -28,7 +30,7 @@ struct Splitter<'a> {
 
 /// Whether the text has cmd's `^"`, or `^` at a line's end, before any quote of a POSIX shell.
 pub fn is_for_cmd(text: &str) -> bool {
-    static MARK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"\A[^']*?(\s\^["\n]|\^\\\^")"#).unwrap());
+    static MARK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"\A[^']*?(\s\^("| *\n)|\^\\\^")"#).unwrap());
     MARK.is_match(text)
 }
 
@@ -39,7 +41,10 @@ pub fn split(text: &str) -> Result<Vec<ShellCommand>, (usize, String)> {
     let split = if is_for_cmd(text) { splitter.cmd() } else { splitter.posix() };
     split.map_err(|error| (splitter.taken.saturating_sub(1), error.0))?;
     splitter.end_command();
-    Ok(splitter.commands)
+    match splitter.commands.iter().find(|command| command.words.len() > MAX_WORDS) {
+        Some(long) => Err((long.start, format!("this command has more than {MAX_WORDS} words; split it"))),
+        None => Ok(splitter.commands),
+    }
 }
 
 impl Splitter<'_> {
@@ -71,14 +76,23 @@ impl Splitter<'_> {
         self.commands.extend(Some(std::mem::take(&mut self.current)).filter(|command| !command.words.is_empty()));
     }
 
+    /// Moves to the next line if only spaces are left of this one.
+    fn skip_blank_line_end(&mut self) -> bool {
+        let is_blank = self.rest.clone().find(|&c| c != ' ') == Some('\n');
+        while is_blank && self.next() != Some('\n') {}
+        is_blank
+    }
+
+    fn skip_line(&mut self) {
+        while self.next_if(|c| c != '\n').is_some() {}
+    }
+
     fn posix(&mut self) -> Attempt<()> {
         while let Some(c) = self.next() {
             match c {
                 '\\' => match self.next() {
                     // Pasting often leaves spaces after the backslash that continues a line.
-                    Some(' ') if self.word.is_none() && self.rest.clone().find(|&c| c != ' ') == Some('\n') => {
-                        while self.next() != Some('\n') {}
-                    }
+                    Some(' ') if self.word.is_none() && self.skip_blank_line_end() => {}
                     Some('\n') | None => {}
                     Some(c) => self.word().push(c),
                 },
@@ -92,8 +106,10 @@ impl Splitter<'_> {
                 }
                 '"' => self.double_quoted()?,
                 '$' if self.next_if(|c| c == '\'').is_some() => self.ansi_quoted()?,
+                // The fence of a Markdown block.
+                '`' if self.word.is_none() && self.rest.clone().take(2).eq(['`', '`']) => self.skip_line(),
                 '$' | '`' => self.expand(c)?,
-                '#' if self.word.is_none() => while self.next_if(|c| c != '\n').is_some() {},
+                '#' if self.word.is_none() => self.skip_line(),
                 '&' if self.word.is_some() && self.rest.peek().is_some_and(|c| c.is_alphanumeric()) => {
                     return cannot("this & would end the command; put the address in quotes");
                 }
@@ -210,6 +226,8 @@ impl Splitter<'_> {
             }
             previous = c;
             match c {
+                // Pasting often leaves spaces after the caret that continues a line.
+                ' ' if is_escaped && !is_quoted && self.skip_blank_line_end() => {}
                 '\n' if is_escaped => {
                     if self.next_if(|c| c == '\n').is_some() && is_quoted {
                         self.word().push('\n');

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::keys::{check_condition, check_header, check_keys};
 use super::literal::string;
+use super::variables::codes_in;
 use super::{Target, Writer, known};
 use crate::config::Env;
 use crate::config::yaml::Source;
-use crate::config::yaml::template::{self, Part};
+use crate::config::yaml::template;
 use crate::convert::{Attempt, cannot, one_line};
 use crate::flow::{AssertTrue, Command, Condition, Flow, Form, Late, Pair, Platform, Script, Step};
 
@@ -294,9 +295,6 @@ fn given<'e>(env: &'e Env, file: &'e Path) -> impl Iterator<Item = (&'e str, &'e
 fn codes(script: &Script) -> Vec<&str> {
     match script {
         Script::Code(code) => vec![code],
-        Script::Template(text) => template::split(text)
-            .into_iter()
-            .filter_map(|part| if let Part::Code(code) = part { Some(code) } else { None })
-            .collect(),
+        Script::Template(text) => codes_in(text).collect(),
     }
 }

@@ -20,25 +20,17 @@ pub(super) use variables::{SecretNames, names_set_by, written_variables};
 
 use self::literal::{arguments, string};
 use self::variables::Variables;
-use super::files::{Names, relative};
+use super::files::Names;
 use super::{Attempt, Conversion, ConvertError, File, Gap, Untranslatable, one_line, syntax};
 use crate::config::Config;
+use crate::config::files::relative;
 use crate::flow::{Flow, Late};
+use crate::page::files;
 
 /// The parts of the page script that find elements and tell when the page has finished reacting.
-const RESOLVER: &str = concat!(
-    include_str!("../../page/js/basics.js"),
-    include_str!("../../page/js/dom.js"),
-    include_str!("../../page/js/engine.js"),
-    include_str!("../../page/js/activity.js"),
-    include_str!("../../page/js/geometry.js"),
-    include_str!("../../page/js/text.js"),
-    include_str!("../../page/js/aria.js"),
-    include_str!("../../page/js/naming.js"),
-    include_str!("../../page/js/resolve.js"),
-    include_str!("../../page/js/locator.js"),
-    include_str!("../../page/js/exported.js"),
-);
+const RESOLVER: &str = files![
+    "basics", "dom", "engine", "activity", "geometry", "text", "aria", "naming", "resolve", "locator", "exported"
+];
 /// What the support files have where the config's `timeout` goes.
 const DEFAULT_TIMEOUT: &str = "10_000";
 
@@ -106,9 +98,13 @@ pub fn export(flows: &[&Flow], config: &Config, target: Target, folder: &Path) -
 
 fn support_files(target: Target, config: &Config) -> [File; 2] {
     let own = match target {
-        Target::Playwright => {
-            concat!(include_str!("support/playwright.ts"), "\n", include_str!("support/surroundings.ts"))
-        }
+        Target::Playwright => concat!(
+            include_str!("support/playwright.ts"),
+            "\n",
+            include_str!("support/pace.ts"),
+            "\n",
+            include_str!("support/surroundings.ts")
+        ),
         Target::ExTester => include_str!("support/extester.ts"),
     };
     let timeout =

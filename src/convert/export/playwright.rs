@@ -55,8 +55,7 @@ impl Writer<'_> {
                 )
             }
             Command::SelectOption(select) => {
-                let mut text =
-                    |text: &Option<String>| text.as_deref().map(|text| self.variables.text(text)).transpose();
+                let mut text = |text: &Option<String>| self.optional_text(text.as_ref());
                 let choice = arguments(&[], [("label", text(&select.option)?), ("value", text(&select.option_value)?)]);
                 let choice = text(&select.option_or_value)?.unwrap_or(choice);
                 format!("{}.selectOption({})", self.element(&select.target, form)?, arguments(&[&choice], waiting()))
@@ -122,14 +121,21 @@ impl Writer<'_> {
             Command::WaitForAnimationToEnd(_) => format!("{}(page)", self.helper("settled")),
             Command::Wait(pause) => format!("page.waitForTimeout({})", pause.ms.as_millis()),
             Command::AssertUrl(expected) => return self.assert_url(expected, &timeout),
-            Command::AssertThat(claim) => self.assert_that(claim, timeout)?,
+            Command::AssertThat(claim) => {
+                if claim.not {
+                    let settled = self.helper("settled");
+                    self.line(format!("await {settled}(page, 'act');"));
+                }
+                self.assert_that(claim, timeout)?
+            }
             Command::TakeScreenshot(shot) => {
                 let subject = shot.crop_on.as_ref().map_or(Ok("page".into()), |target| self.element(target, form))?;
                 let name = self.variables.text(&format!("{}.png", shot.path.trim_end_matches(".png")))?;
                 format!("{subject}.screenshot({{ path: test.info().outputPath({name}) }})")
             }
             Command::SetLocation(at) => {
-                format!("page.context().setGeolocation({{ latitude: {}, longitude: {} }})", at.latitude, at.longitude)
+                let helper = self.helper("setLocation");
+                format!("{helper}(page, {{ latitude: {}, longitude: {} }})", at.latitude, at.longitude)
             }
             Command::SetDarkMode(set) => {
                 format!(
@@ -223,8 +229,7 @@ impl Writer<'_> {
             }
             _ => {
                 let whole = equals.as_deref().map(|whole| self.address(whole)).transpose()?;
-                let mut text =
-                    |text: &Option<String>| text.as_deref().map(|text| self.variables.text(text)).transpose();
+                let mut text = |text: &Option<String>| self.optional_text(text.as_ref());
                 let demands =
                     arguments(&[], [("equals", whole), ("contains", text(contains)?), ("matches", text(matches)?)]);
                 format!("{}({demands})", self.helper("urlThat"))

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::literal::{arguments, object, string};
+use super::literal::{arguments, string};
 use super::{Writer, known};
 use crate::config::yaml::template::is_template;
 use crate::convert::{Attempt, cannot};
@@ -19,21 +19,16 @@ impl Writer<'_> {
             (url, _) if url.starts_with("${") => url.into(),
             (url, base) => full_address(url, base).or_else(|error| cannot(error.to_string()))?,
         };
-        let mut headers: Vec<(&str, &str)> = Vec::new();
+        let mut headers: Vec<(String, String)> = Vec::new();
         for (name, value) in defaults.headers.iter().chain(request.headers.iter()) {
             headers.retain(|(earlier, _)| !earlier.eq_ignore_ascii_case(name));
-            headers.push((name, value));
+            headers.push((name.clone(), value.clone()));
         }
-        let mut mapping = |entries: Vec<(&str, &str)>| {
-            let entries =
-                entries.into_iter().map(|(name, value)| Ok((self.variables.text(name)?, self.variables.text(value)?)));
-            Ok(Some(object(entries.collect::<Attempt<Vec<_>>>()?)).filter(|mapping| mapping != "{}"))
-        };
         let options = [
-            ("headers", mapping(headers)?),
-            ("query", mapping(request.query.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect())?),
+            ("headers", self.mapping(&headers)?),
+            ("query", self.mapping(&request.query.0)?),
             ("json", request.json.as_ref().map(|json| self.variables.node(json)).transpose()?),
-            ("body", request.body.as_deref().map(|body| self.variables.text(body)).transpose()?),
+            ("body", self.optional_text(request.body.as_ref())?),
             ("timeout", Some(request.timeout.as_millis().max(1)).filter(|ms| *ms != 30_000).map(|ms| ms.to_string())),
         ];
         let (method, url) = (self.variables.text(&request.method)?, self.variables.text(&url)?);

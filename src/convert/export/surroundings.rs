@@ -5,8 +5,8 @@ use std::path::Path;
 use super::literal::{arguments, object, string};
 use super::origins::accesses;
 use super::{Writer, known};
+use crate::config::files::relative;
 use crate::config::yaml::Node;
-use crate::convert::files::relative;
 use crate::convert::{Attempt, cannot};
 use crate::flow::{AssertRequest, Command, Flow, Late, ResponseCheck, Route, Sender, Step};
 
@@ -68,11 +68,11 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn optional_text(&mut self, text: Option<&String>) -> Attempt<Option<String>> {
+    pub(super) fn optional_text(&mut self, text: Option<&String>) -> Attempt<Option<String>> {
         text.map(|text| self.variables.text(text)).transpose()
     }
 
-    fn mapping(&mut self, entries: &[(String, String)]) -> Attempt<Option<String>> {
+    pub(super) fn mapping(&mut self, entries: &[(String, String)]) -> Attempt<Option<String>> {
         let entries = entries.iter().map(|(name, value)| Ok((self.variables.text(name)?, self.variables.text(value)?)));
         Ok(Some(object(entries.collect::<Attempt<Vec<_>>>()?)).filter(|mapping| mapping != "{}"))
     }

@@ -33,6 +33,11 @@ fn is_among(words: &str, name: &str) -> bool {
     words.split_whitespace().any(|word| word == name)
 }
 
+/// What stands in each `${…}` of a text.
+pub fn codes_in(text: &str) -> impl Iterator<Item = &str> {
+    template::split(text).into_iter().filter_map(|part| if let Part::Code(code) = part { Some(code) } else { None })
+}
+
 /// The environment variable for each value that a secret is written with. One name may have several.
 #[derive(Default)]
 pub struct SecretNames(BTreeMap<String, Vec<(String, String)>>);
@@ -63,8 +68,7 @@ impl SecretNames {
 
 /// Whether the text would give a secret away. One that is made of other variables does not.
 pub fn reveals_secret(name: &str, text: &str, declared: &[String]) -> bool {
-    let is_derived =
-        template::split(text).iter().any(|part| matches!(part, Part::Code(_))) && !text.contains(['"', '\'', '`']);
+    let is_derived = codes_in(text).next().is_some() && !text.contains(['"', '\'', '`']);
     (is_secret_name(name) || declared.iter().any(|secret| secret == name)) && !is_derived && !text.is_empty()
 }
 
@@ -284,11 +288,8 @@ impl Variables {
         let mut lines = Vec::new();
         for (at, (name, text, is_default, file)) in given.iter().enumerate() {
             Self::check_name(name)?;
-            let codes = template::split(text)
-                .into_iter()
-                .filter_map(|part| if let Part::Code(code) = part { Some(code) } else { None });
             if let Some(early) =
-                codes.flat_map(Self::names_in).find(|read| given[at..].iter().any(|(name, ..)| name == read))
+                codes_in(text).flat_map(Self::names_in).find(|read| given[at..].iter().any(|(name, ..)| name == read))
             {
                 return cannot(format!("`env` both reads and replaces {early}; give the new value another name"));
             }

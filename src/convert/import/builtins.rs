@@ -7,8 +7,8 @@ use super::events::DOWNLOAD_NAME;
 use super::functions::bound;
 use super::value::{Arguments, MAX_LENGTH, Value};
 use super::{Interpreter, ScopeId};
+use crate::config::files::plain;
 use crate::config::yaml::Node;
-use crate::convert::files::plain;
 use crate::convert::{Attempt, cannot, is_identifier, yaml};
 
 /// A flow's scripts have these too, so a call that is not worked out here is left to the flow.

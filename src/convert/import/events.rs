@@ -312,9 +312,8 @@ fn stub(options: &Value) -> Attempt<Keys> {
     let mut headers = options.field("headers").fields()?;
     if matches!(json, Value::Undefined) {
         keys.extend((!body.is_nullish()).then(|| body.scalar()).transpose()?.map(|body| ("body", body)));
-    } else if json.data()?.to_string().contains("${") {
-        // In `json`, a computed number would become text.
-        keys.push(("body", Value::late(format!("JSON.stringify({})", json.code()?)).scalar()?));
+    } else if let Some(computed) = json.computed_json()? {
+        keys.push(("body", computed.scalar()?));
         kind = if kind.is_nullish() { Value::Text("application/json".into()) } else { kind };
     } else {
         keys.push(("json", json.data()?));

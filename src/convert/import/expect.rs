@@ -59,6 +59,12 @@ impl<'a> Interpreter<'a, '_> {
             (_, "toMatchObject") => {
                 self.assert_code(&of_members(&subject.code()?, &given.at(0).code().map(|_| given.at(0))?)?, not)
             }
+            // Of anything but a number, these fail with `not` too.
+            _ if not && (matcher.starts_with("toBeGreater") || matcher.starts_with("toBeLess")) => {
+                let actual = subject.code()?;
+                let holds = of_value(&actual, matcher, given)?;
+                self.assert_code(&format!("typeof {actual} === 'number' && !({holds})"), false)
+            }
             _ => self.assert_code(&of_value(&subject.code()?, matcher, given)?, not),
         }
     }

@@ -25,9 +25,10 @@ use oxc_allocator::Allocator;
 
 use self::suite::Suite;
 use self::value::Value;
-use super::files::{Names, plain};
+use super::files::Names;
 use super::{Conversion, ConvertError, Gap, syntax};
 use crate::config::Fence;
+use crate::config::files::plain;
 use crate::config::yaml::{Node, Source};
 
 const EXTENSIONS: [&str; 8] = ["ts", "js", "tsx", "jsx", "mts", "mjs", "cts", "cjs"];
@@ -86,7 +87,7 @@ fn spec_files(paths: &[PathBuf], fence: &Fence) -> Result<Vec<(PathBuf, PathBuf)
                 path: error.path().unwrap_or(root).into(),
                 source: error.into_io_error().unwrap_or(std::io::ErrorKind::Other.into()),
             })?;
-            let name = entry.file_name().to_string_lossy();
+            let name = entry.file_name().to_string_lossy().to_lowercase();
             let is_spec = matches!(name.rsplit('.').take(2).collect::<Vec<_>>()[..], [extension, "spec" | "test"] if EXTENSIONS.contains(&extension));
             if (is_spec || entry.depth() == 0) && !entry.path().is_dir() && seen.insert(plain(entry.path())) {
                 fence.check(entry.path())?;

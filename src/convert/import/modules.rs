@@ -8,8 +8,8 @@ use oxc_ast::ast::{ExportDefaultDeclarationKind, ImportDeclarationSpecifier, Mod
 
 use super::value::Value;
 use super::{EXTENSIONS, Interpreter, Scope, ScopeId, SourceFile};
+use crate::config::files::{plain, relative};
 use crate::config::yaml::Source;
-use crate::convert::files::{plain, relative};
 use crate::convert::{Attempt, ConvertError, syntax};
 
 /// How the support file of an exported test starts.
@@ -126,6 +126,13 @@ impl<'a> Interpreter<'a, '_> {
         match declaration {
             ModuleDeclaration::ImportDeclaration(import) if import.import_kind.is_value() => {
                 let module = self.require(&import.source.value, file);
+                // A file that is imported only to be run may declare hooks or tests.
+                if let (None, Value::Unknown(reason), true) =
+                    (&import.specifiers, &module, import.source.value.starts_with('.'))
+                {
+                    let gap = self.gap_at(self.place, reason);
+                    self.suite.group().gaps.push(gap);
+                }
                 for specifier in import.specifiers.iter().flatten() {
                     let value = match specifier {
                         ImportDeclarationSpecifier::ImportSpecifier(named) => {

@@ -9,8 +9,8 @@ use super::Interpreter;
 use super::helpers::shown_keys;
 use super::locator::Chain;
 use super::value::{Arguments, Value};
+use crate::config::files::relative;
 use crate::config::yaml::Node;
-use crate::convert::files::relative;
 use crate::convert::{Attempt, cannot, regex_source, syntax, yaml};
 use crate::flow::Step;
 
@@ -336,12 +336,7 @@ fn page_script<'a>(function: &Value<'a>, argument: &Value<'a>) -> Attempt<Node> 
     else {
         return cannot("a function for the page must be plain JavaScript, and not `async`");
     };
-    let code = argument.code()?;
-    let argument = if argument.data().is_ok_and(|data| data.to_string().contains("${")) {
-        Value::late(format!("JSON.stringify({code})"))
-    } else {
-        Value::Text(code)
-    };
+    let argument = if let Ok(Some(json)) = argument.computed_json() { json } else { Value::Text(argument.code()?) };
     Value::Text(callee + "(").joined(&argument)?.joined(&Value::Text(")".into()))?.scalar()
 }
 

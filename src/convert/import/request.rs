@@ -38,13 +38,10 @@ impl<'a> Interpreter<'a, '_> {
             }
             Value::Text(_) => ("body", Some(data.scalar()?), Some("application/octet-stream")),
             Value::Late { .. } => return data.not(""),
-            // In `json`, a computed number would become text.
-            _ if data.data()?.to_string().contains("${") => (
-                "body",
-                Some(Value::late(format!("JSON.stringify({})", data.code()?)).scalar()?),
-                Some("application/json"),
-            ),
-            _ => ("json", Some(data.data()?), None),
+            _ => match data.computed_json()? {
+                Some(json) => ("body", Some(json.scalar()?), Some("application/json")),
+                None => ("json", Some(data.data()?), None),
+            },
         };
         if !headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type")) {
             headers.extend(kind.map(|kind| ("Content-Type".into(), Value::Text(kind.into()))));

@@ -16,9 +16,10 @@ use crate::convert::{Attempt, ConvertError, File, Gap, cannot, one_line, yaml};
 
 /// Options that change what a test meets, and that no header key stands for.
 #[rustfmt::skip]
-const UNMATCHED_OPTIONS: [&str; 14] = [
+const UNMATCHED_OPTIONS: [&str; 16] = [
     "storageState", "clientCertificates", "geolocation", "permissions", "offline", "isMobile", "hasTouch",
     "userAgent", "javaScriptEnabled", "bypassCSP", "contextOptions", "serviceWorkers", "proxy", "reducedMotion",
+    "forcedColors", "contrast",
 ];
 
 #[derive(Default)]
@@ -192,6 +193,9 @@ impl<'a> Interpreter<'a, '_> {
                 || value.text().is_ok_and(|text| text == "en-US");
             self.attempt(place, |interpreter| match name.as_str() {
                 _ if is_plain => Ok(()),
+                name if matches!(value, Value::Function(_)) => {
+                    cannot(format!("`test.use` replaces the fixture `{name}`; do that in `test.extend`"))
+                }
                 "viewport" => {
                     viewport = format!("{}x{}", value.field("width").text()?, value.field("height").text()?);
                     Ok(())
@@ -205,12 +209,16 @@ impl<'a> Interpreter<'a, '_> {
             });
         }
         let is_automatic = |(_, (_, definition)): &(usize, &(String, Value<'a>))| {
-            definition
-                .items()
-                .is_ok_and(|parts| parts.get(1).is_some_and(|how| how.field("auto").truth().unwrap_or(true)))
+            let is_auto = |how: &Value| how.field("auto").truth().unwrap_or(true);
+            // One that cannot be read may be, and may hold checks.
+            matches!(definition, Value::Unknown(_))
+                || definition.items().is_ok_and(|parts| parts.get(1).is_some_and(is_auto))
         };
         for (at, (name, _)) in test.fixtures.iter().enumerate().filter(is_automatic) {
-            self.attempt(test.body.place, |interpreter| interpreter.fixture(name, &test.fixtures, at + 1));
+            self.attempt(test.body.place, |interpreter| match interpreter.fixture(name, &test.fixtures, at + 1)? {
+                Value::Unknown(reason) => cannot(format!("the fixture `{name}` may run in every test: {reason}")),
+                _ => Ok(()),
+            });
         }
         let hooks = |name: &'static str| {
             groups.iter().flat_map(|group| &group.hooks).filter(move |(hook, _)| hook == name).map(|(_, body)| body)

@@ -229,6 +229,12 @@ impl<'a> Value<'a> {
         )
     }
 
+    /// Its JSON text, if a part is known only when the flow runs. As YAML, a computed number would become text.
+    pub fn computed_json(&self) -> Attempt<Option<Self>> {
+        let is_computed = self.data()?.to_string().contains("${");
+        is_computed.then(|| Ok(Self::late(format!("JSON.stringify({})", self.code()?)))).transpose()
+    }
+
     /// JavaScript that gives this value in a flow.
     pub fn code(&self) -> Attempt<String> {
         let single = |one: &Self| match one {

@@ -8,6 +8,8 @@ import { resolver } from './airstep-resolver';
 
 /** How long a step waits for its element. */
 const TIMEOUT = 10_000;
+/** Playwright's default limit on a whole test. A flow limits each step instead. */
+const USUAL_TEST_TIMEOUT = 30_000;
 
 type Direction = 'up' | 'down' | 'left' | 'right';
 
@@ -47,6 +49,7 @@ export const test = base.extend<
   { flowSelectors: void }
 >({
   actionTimeout: TIMEOUT,
+  navigationTimeout: Math.max(TIMEOUT, 30_000),
   flowSelectors: [
     async ({ playwright }, use) => {
       await playwright.selectors.register('flow', selectorEngine);
@@ -56,7 +59,8 @@ export const test = base.extend<
   ],
   setsClock: [false, { option: true }],
   freshWorld: [
-    async ({ locale }, use) => {
+    async ({ locale }, use, info) => {
+      if (info.timeout === USUAL_TEST_TIMEOUT) info.setTimeout(3_600_000);
       world = new World(locale);
       await use();
       await world.interceptor?.detach();
@@ -84,14 +88,6 @@ function fixturesOf(page: Page) {
   return { page, ui, find };
 }
 
-/** Waits for the requests, timers and animations with which the page is still answering the user. */
-export async function settled(page: Page): Promise<void> {
-  await expect(async () => {
-    await page.waitForLoadState('domcontentloaded');
-    await page.evaluate((budget) => (window as any).__airstep?.settle('full', budget), TIMEOUT);
-  }).toPass();
-}
-
 /** The element that has the focus. */
 function focused(page: Page): Locator {
   return page.frameLocator().locator(':focus:not(iframe)').last();
@@ -110,7 +106,8 @@ export async function erase(page: Page, count?: number): Promise<void> {
 }
 
 /** A field's value, or else the element's text, placeholder or name. */
-export function textOf(target: Locator): Promise<string> {
+export async function textOf(target: Locator): Promise<string> {
+  await settled(target.page(), 'act');
   return target.evaluate((element) => (window as any).__airstep.textOf(element));
 }
 
@@ -131,6 +128,11 @@ async function traverse(page: Page, move: () => Promise<unknown>): Promise<void>
 
 export const goBack = (page: Page) => traverse(page, () => page.goBack());
 export const goForward = (page: Page) => traverse(page, () => page.goForward());
+
+export async function setLocation(page: Page, place: { latitude: number; longitude: number }): Promise<void> {
+  await page.context().grantPermissions(['geolocation']);
+  await page.context().setGeolocation(place);
+}
 
 export const joinUrl = (path: string, base: string) => new URL(path, base).href;
 

@@ -38,6 +38,8 @@ class World {
   routes: (Stub & { url: string })[] = [];
   origins = new Map<string, { authorization?: string; headers: Headers }>();
   exchanges = { page: [] as Exchange[], request: [] as Exchange[] };
+  /** The documents, scripts and style sheets that are on their way, and since when. */
+  loading = new Map<Request, number>();
   answers: Answer[] = [];
   downloads: Download[] = [];
   /** In the order of use. The last is the current one. */
@@ -61,6 +63,7 @@ const oneLine = (said: string) => said.trim().replace(/\s+/g, ' ');
 function watch(first: Page): void {
   const [seen, context, sent] = [world, first.context(), new WeakMap<Request, Exchange>()];
   const watchTab = (tab: Page) => {
+    paceTab(tab);
     tab.on('download', (download) => seen.downloads.push(download));
     tab.on('popup', (popup) => {
       if (seen.isTabAllowed) seen.tabs.push(popup);
