@@ -116,6 +116,13 @@ fn heal_refuses_when_in_doubt() {
             ">Save now<",
             "a.yaml:3",
         ),
+        (
+            "- tapOn: Save\n- assertNotVisible: { text: Save, below: \"${'Name'}x\" }\n",
+            ">Save<",
+            ">Save now<",
+            "a.yaml:3",
+        ),
+        ("- tapOn: Save\n- assertNotVisible: { text: Error, rightOf: Save }\n", ">Save<", ">Save now<", "a.yaml:3"),
         ("- tapOn: { text: Save, below: Order }\n", ">Order<", ">Error<", "relies on `Order`"),
         ("- tapOn: Name\n- inputText: Save\n- eraseText\n- tapOn: Save\n", ">Save<", ">Save now<", "itself supplies"),
     ] {
@@ -123,6 +130,28 @@ fn heal_refuses_when_in_doubt() {
         stage.change(old, new);
         stage.is_refused(cause);
     }
+}
+
+#[test]
+fn heal_mends_and_proves_every_row_of_the_data_by_that_rows_record() {
+    let Some(engine) = engine("servo") else { return };
+    let row = |name| format!(r#"<tr><td>{name}<td><button onclick="out.textContent = 'Editing {name}'">Edit</button>"#);
+    let page = format!("{FORM}<table>{}{}</table>", row("Ada"), row("Bob"));
+    let flow = "data: rows.csv\ncommands:\n- openLink: ${SITE}\n- tapOn: { text: Edit, rightOf: '${name}' }\n- assertVisible: Editing ${name}\n\
+        - runFlow: { when: { true: \"${name == 'Bob'}\" }, commands: [tapOn: Save, assertVisible: Saved] }\n";
+    let stage = Stage::new(engine, &page, flow);
+    stage.project.write("rows.csv", "name\nAda\nBob\n");
+    let stage = stage.passed();
+
+    // Only the second row reaches this step.
+    stage.change(">Save<", ">Save now<");
+    stage.project.run(&["suggest", "a.yaml"]).exits(0).says("(row 2)");
+    stage.change(">Edit<", ">Edit entry<");
+    stage.change("'Editing Bob'", "'Editing nobody'");
+    stage.is_refused("(row 2)");
+    stage.change("'Editing nobody'", "'Editing Bob'");
+    stage.heal().exits(0);
+    assert_eq!(stage.project.read("a.yaml"), flow.replace("Edit,", "Edit entry,").replace("Save,", "Save now,"));
 }
 
 #[test]

@@ -27,6 +27,7 @@ pub enum Command {
         after_help = "Exit codes: 0 healed or passing, 1 not healed, 2 the run could not be made, 3 a step is undecided."
     )]
     Heal {
+        /// The flow file
         flow: PathBuf,
         /// Save the fix, instead of only showing it
         #[arg(long)]
@@ -37,7 +38,9 @@ pub enum Command {
     /// Replace, insert or delete a step of a flow, keeping every other byte
     #[command(alias = "patch-flow", alias = "patch_flow")]
     Patch {
+        /// The flow file
         flow: PathBuf,
+        /// What to do at the step; `insert` puts the new one before it
         #[arg(value_parser = operation())]
         operation: Operation,
         /// The step: 4, 4.2 (nested), before.1, after.1, end or line:12
@@ -65,7 +68,7 @@ pub struct RunArgs {
     /// Set a variable; may be repeated
     #[arg(short, long, value_name = "NAME=VALUE", value_parser = assignment)]
     env: Vec<(String, String)>,
-    /// How long a step waits for its element
+    /// How long a step waits for its element [default: as in `test`]
     #[arg(long, value_name = "MS")]
     timeout: Option<u32>,
     /// auto, servo, light or chromium [default: the config's, else RUNNER_ENGINE, else auto]
@@ -158,6 +161,9 @@ async fn in_project(
 }
 
 fn redacted(outcome: Result<(String, u8), Error>, secrets: &Secrets) -> Result<(String, u8), Error> {
-    let (text, code) = outcome.map_err(|error| secrets.redact(&error.to_string()).into_owned())?;
+    let (text, code) = outcome.map_err(|error| {
+        // The faults of a flow come with the word that the caller puts in front.
+        secrets.redact(error.to_string().trim_start_matches("error: ")).into_owned()
+    })?;
     Ok((secrets.redact(&text).into_owned(), code))
 }

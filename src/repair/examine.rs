@@ -61,6 +61,13 @@ pub fn with_names(selector: &Selector, names: &Selector) -> Selector {
     Selector { text, contains, id, test_id, css, role, name, ..selector.clone() }
 }
 
+/// The other elements by which a selector finds its own.
+pub fn anchors_of(selector: &Selector) -> impl Iterator<Item = &Selector> {
+    let Selector { above, below, left_of, right_of, child_of, contains_child, contains_descendants, .. } = selector;
+    let related = [above, below, left_of, right_of, child_of, contains_child].into_iter().flatten();
+    related.map(|anchor| &**anchor).chain(contains_descendants.iter().flatten())
+}
+
 impl<'a> Sought<'a> {
     pub fn new(selector: &'a Selector, purpose: Purpose, was: Option<&'a Print>) -> Self {
         let css = selector.css.as_deref().unwrap_or_default().trim();
@@ -200,13 +207,10 @@ impl Examination<'_> {
 
     /// A text that the selector finds its element by, such as that of a row, and that has left the page.
     async fn lost_anchor(&mut self) -> Result<Option<String>, PageError> {
-        let Selector { above, below, left_of, right_of, child_of, contains_child, contains_descendants, css, .. } =
-            self.sought.selector;
-        let related = [above, below, left_of, right_of, child_of, contains_child].into_iter().flatten();
-        let anchors = related.map(|anchor| &**anchor).chain(contains_descendants.iter().flatten());
-        let mut anchors: Vec<_> =
-            anchors.filter(|anchor| Sought::new(anchor, Purpose::Read, None).label.is_some()).cloned().collect();
-        let css = css.as_deref().unwrap_or_default().trim();
+        let selector = self.sought.selector;
+        let has_label = |anchor: &&Selector| Sought::new(anchor, Purpose::Read, None).label.is_some();
+        let mut anchors: Vec<_> = anchors_of(selector).filter(has_label).cloned().collect();
+        let css = selector.css.as_deref().unwrap_or_default().trim();
         let outer_texts = HAS_TEXT.find_iter(css).filter(|found| found.end() < css.len());
         anchors.extend(outer_texts.map(|found| Selector { css: Some(found.as_str().into()), ..Selector::default() }));
         for anchor in anchors {

@@ -2,16 +2,17 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::RepairError;
-use super::examine::{Candidate, Choice, Finding, naming_keys, with_names};
+use super::examine::{Candidate, Choice, Finding, anchors_of, naming_keys, with_names};
 use super::patch::{Operation, Patch};
 use super::refusal::Refusal;
-use super::trial::{Drafts, Memory, Progress, Trial};
+use super::trial::{Drafts, Healed, Progress, Trial};
 use crate::config::Fence;
 use crate::config::yaml::Node;
 use crate::config::yaml::shape::Shape;
-use crate::flow::{Command, Flow, Late, Selector, Step};
+use crate::flow::{Command, Flow, Late, Row, Selector, Step};
 use crate::session::event::Status;
 use crate::session::live::selector_of;
 use crate::session::{Options, trail};
@@ -64,6 +65,8 @@ pub struct Trouble {
 struct Mend {
     step: Step,
     address: String,
+    /// The row of the flow's `data` in which the step failed.
+    row: Option<Arc<Row>>,
     choice: Choice,
     candidates: Vec<Candidate>,
 }
@@ -87,8 +90,8 @@ pub async fn heal(path: &Path, options: &Options, write: bool, progress: Progres
     let mut healer = Healer { path, options, progress, drafts: Drafts::default(), mends: Vec::new() };
     let outcome = healer.mend().await;
     let fixes: Vec<_> = healer.mends.into_iter().map(Fix::from).collect();
-    let mut proof = match outcome {
-        Ok(proof) => proof,
+    let proofs = match outcome {
+        Ok(proofs) => proofs,
         Err(Stop::Error(error)) => return Err(error),
         Err(Stop::Verdict(verdict, trouble)) => {
             return Ok(Healing { verdict, fixes, trouble: Some(*trouble), diff: String::new(), is_written: false });
@@ -100,7 +103,7 @@ pub async fn heal(path: &Path, options: &Options, write: bool, progress: Progres
         drafts.iter().try_for_each(|draft| draft.write())?;
     }
     if write || fixes.is_empty() {
-        proof.session.remember(&proof.flow, &proof.result);
+        proofs.into_iter().for_each(|mut proof| proof.session.remember(&proof.flow, &proof.result));
     }
     let verdict = if fixes.is_empty() { Verdict::Passing } else { Verdict::Healed };
     let diff = drafts.iter().map(|draft| draft.diff()).collect();
@@ -108,31 +111,28 @@ pub async fn heal(path: &Path, options: &Options, write: bool, progress: Progres
 }
 
 impl Healer<'_> {
-    /// Gives the run in which the flow passed.
-    async fn mend(&mut self) -> Result<Trial, Stop> {
-        let mut memory = Memory::of(self.path);
-        let mut proof = loop {
+    /// Gives the runs in which the flow passed.
+    async fn mend(&mut self) -> Result<Vec<Trial>, Stop> {
+        let (flow, mut proofs) = loop {
             let flow = self.drafts.load(self.path, self.options)?;
             let steps = every_step(&flow);
-            for Mend { step: mended, address, .. } in &self.mends {
-                memory.healed.extend(self.step_at(&steps, mended, address).map(trail::key_of));
+            let mended = self.mends.iter().filter_map(|mend| self.step_at(&steps, &mend.step, &mend.address));
+            let healed: Healed = mended.map(trail::key_of).collect();
+            // The row that has just failed is the likeliest to fail again.
+            let first = self.mends.last().and_then(|mend| mend.row.clone());
+            match Trial::every_row(&flow, first.as_deref(), Some(&healed), self.options, self.progress).await {
+                Ok(proofs) => break (flow, proofs),
+                Err(trial) => self.mend_failure(*trial)?,
             }
-            let trial = Trial::run(flow.clone(), Some(&memory), self.options, self.progress).await;
-            if trial.result.status == Status::Passed {
-                break trial;
-            }
-            self.mend_failure(trial)?;
         };
 
-        let flow = proof.flow.clone();
         let plain = self.drafts.clone();
         let checks = self.twin_checks(&flow)?;
         if !checks.is_empty() {
             apply(&mut self.drafts, &checks, &self.options.fence)?;
-            proof = Trial::run(self.drafts.load(self.path, self.options)?, None, self.options, self.progress).await;
-            if proof.result.status != Status::Passed {
-                return Err(stop_at(&proof, Refusal::Expectation, Vec::new()));
-            }
+            let checked = self.drafts.load(self.path, self.options)?;
+            let outcome = Trial::every_row(&checked, None, None, self.options, self.progress).await;
+            proofs = outcome.map_err(|trial| stop_at(&trial, Refusal::Expectation, Vec::new()))?;
         }
         for index in 0..self.mends.len() {
             if self.mends[index].choice.is_sure {
@@ -140,14 +140,15 @@ impl Healer<'_> {
             }
             let mut without = self.without(&flow, &self.mends[index], plain.clone())?;
             apply(&mut without, &checks, &self.options.fence)?;
-            let trial = Trial::run(without.load(self.path, self.options)?, None, self.options, self.progress).await;
+            let (without, row) = (without.load(self.path, self.options)?, self.mends[index].row.clone());
+            let trial = Trial::run(without, row, None, self.options, self.progress).await;
             match trial.result.status {
                 Status::Failed => {}
                 Status::Passed => return Err(self.mends.remove(index).refused(Refusal::Unproven)),
                 Status::Undecided | Status::Error => return Err(stop_at(&trial, Refusal::Unproven, Vec::new())),
             }
         }
-        Ok(proof)
+        Ok(proofs)
     }
 
     fn mend_failure(&mut self, mut trial: Trial) -> Result<(), Stop> {
@@ -173,7 +174,7 @@ impl Healer<'_> {
         if self.mends.len() == MAX_FIXES {
             return Err(refuse(Refusal::TooMany(MAX_FIXES)));
         }
-        if choice.lost_label.as_ref().is_some_and(|label| is_supplied(&trial.flow, label)) {
+        if choice.lost_label.as_ref().is_some_and(|label| is_supplied(&trial, label)) {
             return Err(refuse(Refusal::OwnData));
         }
         let (draft, address) = self.drafts.locate(&step, &self.options.fence).map_err(unwritable)?;
@@ -181,7 +182,7 @@ impl Healer<'_> {
             return Err(refuse(Refusal::StillFails));
         }
         draft.reselect(&address, &choice.old, &choice.new).map_err(unwritable)?;
-        self.mends.push(Mend { step, address, choice, candidates });
+        self.mends.push(Mend { step, address, row: trial.row.clone(), choice, candidates });
         Ok(())
     }
 
@@ -203,20 +204,24 @@ impl Healer<'_> {
                 Some((index, if selector == old { new.clone() } else { with_names(selector, new) }))
             };
             let condition = step.uses().condition.into_iter().flat_map(|when| [&when.visible, &when.not_visible]);
-            let mut unchecked: Vec<_> = condition.flatten().filter_map(Late::ready).cloned().collect();
-            let mut command = step.command.ready().cloned();
+            let mut unchecked: Vec<_> = condition.flatten().filter_map(as_written).collect();
+            let mut command = as_written(&step.command);
             if step.optional.ready() != Some(&false) {
                 unchecked.extend(command.as_mut().and_then(selector_of).cloned());
-            }
-            if let Some((index, _)) = unchecked.iter().find_map(renamed) {
-                let place = format!("{}:{}", step.source.path.display(), step.span.line);
-                return Err(self.mends.remove(index).refused(Refusal::Silent(place)));
             }
             let absent = match &command {
                 Some(Command::AssertNotVisible(selector)) => Some(selector),
                 Some(Command::ExtendedWaitUntil(until)) => until.not_visible.as_ref(),
                 _ => None,
             };
+            // A twin is written only for a plain check whose own element was renamed.
+            let is_plain = step.command.ready().is_some();
+            let twinless = absent.into_iter().flat_map(with_anchors).skip(usize::from(is_plain));
+            let silenced = unchecked.iter().flat_map(with_anchors).chain(twinless).find_map(renamed);
+            if let Some((index, _)) = silenced {
+                let place = format!("{}:{}", step.source.path.display(), step.span.line);
+                return Err(self.mends.remove(index).refused(Refusal::Silent(place)));
+            }
             if let Some((_, selector)) = absent.and_then(renamed) {
                 let (draft, at) = self.drafts.locate(step, &self.options.fence)?;
                 let steps = Some(Command::AssertNotVisible(selector).to_string());
@@ -250,28 +255,32 @@ fn apply(drafts: &mut Drafts, patches: &[(PathBuf, Patch)], fence: &Fence) -> Re
 
 /// Those of the flow and of the files that it calls, each once.
 fn every_step(flow: &Flow) -> Vec<&Step> {
-    let mut flows = vec![flow];
-    let mut next = 0;
-    while let Some(&flow) = flows.get(next) {
-        for called in flow.called.values() {
-            if !flows.iter().any(|known| std::ptr::eq(*known, &**called)) {
-                flows.push(called);
-            }
-        }
-        next += 1;
+    flow.with_called().into_iter().flat_map(Flow::all_steps).collect()
+}
+
+/// With each `${…}` left as text.
+fn as_written<T: Clone>(late: &Late<T>) -> Option<T> {
+    match late {
+        Late::Ready(value) => Some(value.clone()),
+        Late::Pending(pending) => pending.read(&pending.node).ok(),
     }
-    flows.into_iter().flat_map(Flow::all_steps).collect()
+}
+
+/// The selector, and those by which it finds its element, at any depth.
+fn with_anchors(selector: &Selector) -> Vec<&Selector> {
+    [selector].into_iter().chain(anchors_of(selector).flat_map(with_anchors)).collect()
 }
 
 /// Whether the flow types or sends this text, which makes it data rather than a label.
-fn is_supplied(flow: &Flow, label: &str) -> bool {
+fn is_supplied(Trial { flow, row, .. }: &Trial, label: &str) -> bool {
     let steps = every_step(flow);
     let in_steps = steps.iter().filter_map(|step| step.uses().env).flat_map(|env| env.iter());
     let variables = flow.header.env.iter().chain(in_steps).map(|(_, value)| value.text.to_string());
     let supplying = steps.iter().filter(|step| matches!(step.name, "inputText" | "setClipboard" | "request" | "sql"));
     let filled = steps.iter().filter_map(|step| Step::write(step).get("fill")?.get("with").cloned());
     let written: Vec<_> = supplying.map(|step| Step::write(step)).chain(filled).collect();
-    let mut texts = variables.chain(written.iter().flat_map(values));
+    let cells = row.iter().flat_map(|row| &row.cells).map(|(_, cell)| cell.clone());
+    let mut texts = variables.chain(cells).chain(written.iter().flat_map(values));
     let label = format!(" {} ", label.to_lowercase());
     texts.any(|text| text.chars().count() > 2 && label.contains(&format!(" {} ", text.to_lowercase())))
 }
@@ -299,6 +308,7 @@ impl Trouble {
         let step = culprit.map_or(trial.flow.path().display().to_string(), |step| {
             format!("{}:{} {}", step.location.path.display(), step.location.line, step.title)
         });
+        let step = step + &trial.row.as_ref().map(|row| format!(" (row {})", row.number)).unwrap_or_default();
         Self { step, message: problem.map(|problem| problem.message.clone()).unwrap_or_default(), candidates }
     }
 }

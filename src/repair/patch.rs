@@ -80,9 +80,12 @@ pub fn patch_flow(
     Ok(Patched { diff, is_written })
 }
 
-/// Hides the secrets that an `env` of a flow or a config spells out.
+/// Hides the secrets that a flow or a config spells out: in `env`, as a parameter's default, or in `basicAuth`.
 pub fn note_secrets(node: &Node, secrets: &Secrets) {
-    for (name, value) in node.get("env").and_then(Node::entries).unwrap_or_default() {
+    let under = |key| node.get(key).and_then(Node::entries).unwrap_or_default().iter();
+    let plain = under("env").chain(under("basicAuth")).map(|(name, value)| (name, value));
+    let defaults = under("params").filter_map(|(name, param)| Some((name, param.get("default")?)));
+    for (name, value) in plain.chain(defaults) {
         secrets.add_variable(name.key(), value.text().filter(|text| !text.contains("${")).unwrap_or_default());
     }
     let values = node.entries().unwrap_or_default().iter().map(|(_, value)| value);

@@ -33,7 +33,7 @@ pub enum Refusal {
     )]
     Unproven,
     #[error(
-        "{0} uses the same selector in a condition or an optional step, which would now be skipped in silence; change both by hand"
+        "{0} uses the same selector in a condition, an optional step or a check of absence, where it would now match nothing in silence; change both by hand"
     )]
     Silent(String),
     #[error("{0}")]

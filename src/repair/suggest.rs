@@ -7,11 +7,10 @@ use super::RepairError;
 use super::examine::{Candidate, Examination, target_of};
 use super::heal::Trouble;
 use super::judge::{Purpose, Sought};
-use super::trial::{Drafts, Memory, Progress, Trial};
+use super::trial::{Drafts, Healed, Progress, Trial};
 use crate::flow::{Form, Selector, Step};
 use crate::page::snapshot::{Naming, Ranked};
 use crate::session::Options;
-use crate::session::event::Status;
 use crate::session::live::{Live, LiveError, Target, read_selector};
 
 /// What to suggest selectors for.
@@ -74,10 +73,9 @@ pub async fn suggest_for_flow(
     progress: Progress<'_>,
 ) -> Result<Suggestions, RepairError> {
     let flow = Drafts::default().load(path, options)?;
-    let mut trial = Trial::run(flow, Some(&Memory::of(path)), options, progress).await;
-    if trial.result.status == Status::Passed {
+    let Err(mut trial) = Trial::every_row(&flow, None, Some(&Healed::new()), options, progress).await else {
         return Ok(Suggestions::Passing);
-    }
+    };
     let candidates = trial.take_miss().and_then(|(_, finding)| finding.ok()).map(|finding| finding.candidates);
     Ok(Suggestions::Failure(Trouble::of(&trial, candidates.unwrap_or_default())))
 }

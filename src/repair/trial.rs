@@ -12,11 +12,11 @@ use super::examine::{Examination, Finding, target_of};
 use super::judge::Sought;
 use super::refusal::Refusal;
 use crate::config::Fence;
-use crate::flow::{Flow, Loader, Step};
+use crate::flow::{Flow, Loader, Row, Step};
 use crate::page::snapshot::Print;
 use crate::page::{PageError, Shortfall};
 use crate::secrets::Secrets;
-use crate::session::event::{Event, FlowResult, StepResult, StepStatus};
+use crate::session::event::{Event, FlowResult, Status, StepResult, StepStatus};
 use crate::session::trail::{self, Examiner, Mark, Scene};
 use crate::session::{Options, Session};
 
@@ -29,6 +29,8 @@ pub struct Drafts(pub Vec<Draft>);
 
 pub struct Trial {
     pub flow: Arc<Flow>,
+    /// Of the flow's `data`.
+    pub row: Option<Arc<Row>>,
     pub result: FlowResult,
     /// Closed.
     pub session: Session,
@@ -39,18 +41,15 @@ pub struct Trial {
 type Misses = HashMap<(PathBuf, u32, u32), (Step, Result<Finding, PageError>)>;
 
 /// What the last passing run found.
-#[derive(Clone, Default)]
-pub struct Memory {
-    marks: Arc<[Mark]>,
-    /// The keys of steps that have been rewritten since.
-    pub healed: HashSet<String>,
+struct Memory {
+    marks: Vec<Mark>,
+    healed: Healed,
 }
 
-impl Memory {
-    pub fn of(flow: &Path) -> Self {
-        Self { marks: trail::recall(flow).into(), healed: HashSet::new() }
-    }
+/// The keys of the steps that have been rewritten since the last passing run.
+pub type Healed = HashSet<String>;
 
+impl Memory {
     /// Steps that read the same may mean different elements, so they are told apart by all that came before.
     fn print_for(&self, step: &Step, so_far: &[Mark]) -> Option<&Print> {
         let key = trail::key_of(step);
@@ -105,10 +104,42 @@ impl Drafts {
 }
 
 impl Trial {
-    /// With no `memory`, no page is examined.
-    pub async fn run(flow: Arc<Flow>, memory: Option<&Memory>, options: &Options, progress: Progress<'_>) -> Self {
+    /// Runs the flow, once for each row if it has `data`, starting with `first`. Gives the run that did not pass, or
+    /// else those that may be remembered.
+    pub async fn every_row(
+        flow: &Arc<Flow>,
+        first: Option<&Row>,
+        healed: Option<&Healed>,
+        options: &Options,
+        progress: Progress<'_>,
+    ) -> Result<Vec<Self>, Box<Self>> {
+        let mut rows = flow.table.as_ref().map_or(vec![None], |table| table.rows.iter().cloned().map(Some).collect());
+        rows.sort_by_key(|row| row.as_ref().map(|row| row.number) != first.map(|row| row.number));
+        let mut passed = Vec::new();
+        for row in rows {
+            let trial = Self::run(flow.clone(), row, healed, options, progress).await;
+            if trial.result.status != Status::Passed {
+                return Err(trial.into());
+            }
+            if trail::is_kept(trial.row.as_deref()) {
+                passed.push(trial);
+            }
+        }
+        Ok(passed)
+    }
+
+    /// With no `healed`, no page is examined.
+    pub async fn run(
+        flow: Arc<Flow>,
+        row: Option<Arc<Row>>,
+        healed: Option<&Healed>,
+        options: &Options,
+        progress: Progress<'_>,
+    ) -> Self {
+        let memory =
+            healed.map(|healed| Memory { marks: trail::recall(flow.path(), row.as_deref()), healed: healed.clone() });
         let misses = Arc::new(Mutex::new(Misses::new()));
-        let shared = memory.map(|memory| Arc::new((memory.clone(), options.secrets.clone(), misses.clone())));
+        let shared = memory.map(|memory| Arc::new((memory, options.secrets.clone(), misses.clone())));
         let examiner: Examiner = Box::new(move |scene| {
             let shared = shared.clone();
             async move {
@@ -120,7 +151,9 @@ impl Trial {
             }
             .boxed()
         });
-        let mut session = Session::new(options.clone());
+        let mut options = options.clone();
+        options.case.row.clone_from(&row);
+        let mut session = Session::new(options);
         session.screen().terse = true;
         let mut tell = |event: Event| {
             if let Event::StepStarted { title, .. } = event {
@@ -130,7 +163,7 @@ impl Trial {
         let result = session.examine_flow(&flow, examiner, &mut tell).await;
         session.close().await;
         let misses = std::mem::take(&mut *misses.lock().unwrap());
-        Self { flow, result, session, misses }
+        Self { flow, row, result, session, misses }
     }
 
     /// The innermost step of the first failure.

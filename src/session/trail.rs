@@ -13,7 +13,7 @@ use super::event::{Event, FlowResult, Status};
 use super::run::Run;
 use super::state::State;
 use super::{Call, Session};
-use crate::flow::{Command, Flow, Step};
+use crate::flow::{Command, Flow, Row, Step};
 use crate::page::snapshot::Print;
 use crate::page::{Miss, Page};
 use crate::payload::places;
@@ -21,6 +21,8 @@ use crate::payload::places;
 const VERSION: u32 = 1;
 /// Later steps of one flow leave no mark.
 const MAX_MARKS: usize = 1000;
+/// Each row of a flow's `data` may find other elements, so each has a record, up to this one.
+const MAX_ROWS: usize = 100;
 
 /// `None` when this host has no private folder to write to.
 static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
@@ -70,21 +72,27 @@ pub fn key_of(step: &Step) -> String {
 }
 
 /// The marks of the flow's last run that passed on this host. A record that cannot be read is as good as none.
-pub fn recall(flow: &Path) -> Vec<Mark> {
-    let record = flow.canonicalize().ok().and_then(|flow| read(&file_for(&flow)?));
+pub fn recall(flow: &Path, row: Option<&Row>) -> Vec<Mark> {
+    let record = flow.canonicalize().ok().and_then(|flow| read(&file_for(&flow, row)?));
     record.map(|record| record.marks).unwrap_or_default()
+}
+
+pub fn is_kept(row: Option<&Row>) -> bool {
+    row.is_none_or(|row| row.number <= MAX_ROWS)
 }
 
 fn read(file: &Path) -> Option<Record> {
     serde_json::from_slice(&fs::read(file).ok()?).ok().filter(|record: &Record| record.version == VERSION)
 }
 
-fn file_for(flow: &Path) -> Option<PathBuf> {
-    Some(FOLDER.as_ref()?.join(hex::encode(&Sha256::digest(flow.as_os_str().as_bytes())[..12]) + ".json"))
+fn file_for(flow: &Path, row: Option<&Row>) -> Option<PathBuf> {
+    let name = hex::encode(&Sha256::digest(flow.as_os_str().as_bytes())[..12]);
+    let row = row.filter(|row| row.number > 1).map(|row| format!("-{}", row.number)).unwrap_or_default();
+    Some(FOLDER.as_ref()?.join(format!("{name}{row}.json")))
 }
 
-fn store(record: &Record) -> io::Result<()> {
-    let (file, bytes) = (file_for(&record.flow).ok_or(io::ErrorKind::NotFound)?, serde_json::to_vec(record)?);
+fn store(record: &Record, row: Option<&Row>) -> io::Result<()> {
+    let (file, bytes) = (file_for(&record.flow, row).ok_or(io::ErrorKind::NotFound)?, serde_json::to_vec(record)?);
     let old = fs::read(&file).ok();
     if old.is_none() && rand::random_ratio(1, 1000) {
         forget_deleted_flows(&file)?;
@@ -132,12 +140,13 @@ impl Session {
     /// Keeps the trail of the flow that has just run, if it passed. A failure to keep it is not the flow's.
     pub fn remember(&mut self, flow: &Flow, result: &FlowResult) {
         let mut marks = std::mem::take(&mut self.state.trail.marks);
-        if result.status != Status::Passed || marks.is_empty() {
+        let row = self.options.case.row.as_deref();
+        if result.status != Status::Passed || marks.is_empty() || !is_kept(row) {
             return;
         }
         for Mark { element: Print { name, id, test_id, .. }, .. } in &mut marks {
             [name, id, test_id].into_iter().for_each(|text| self.options.secrets.redact_in_place(text));
         }
-        let _ = flow.path().canonicalize().and_then(|flow| store(&Record { version: VERSION, flow, marks }));
+        let _ = flow.path().canonicalize().and_then(|flow| store(&Record { version: VERSION, flow, marks }, row));
     }
 }

@@ -174,3 +174,11 @@ fn patch_flow_mends_an_invalid_step_through_a_link_and_keeps_the_mode() {
     assert_eq!(steps, ["inputText", "back", "tapOn"]);
     assert_eq!(project.path("real.yaml").metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+#[test]
+fn a_diff_shows_no_password_of_the_header() {
+    let flow = "{ params: { TOKEN: { default: hunter1-x } }, origins: { 'http://a.test': { basicAuth: { username: ada, password: hunter2-x } } }, commands: [back] }";
+    let project = Project::new().file("a.yaml", flow).file("b.yaml", "- tapOn: [");
+    project.run(&["patch", "a.yaml", "insert", "end", "scroll"]).exits(0).says("ada").never_says("hunter");
+    project.run(&["patch", "b.yaml", "delete", "1"]).exits(2).never_says("error: error");
+}
