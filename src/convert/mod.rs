@@ -115,10 +115,9 @@ fn one_line(text: &str) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
-/// Whether a header of this name says who the user is.
+/// Whether a header says who the user is, though its name may not be that of a secret.
 fn is_credential(header: &str) -> bool {
-    let name = header.to_ascii_uppercase().replace('-', "_");
-    name.contains("AUTH") || name == "COOKIE" || crate::secrets::is_secret_name(&name)
+    header.to_ascii_lowercase().contains("auth") || header.eq_ignore_ascii_case("cookie")
 }
 
 fn is_identifier(text: &str) -> bool {

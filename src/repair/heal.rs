@@ -204,8 +204,8 @@ impl Healer<'_> {
                 Some((index, if selector == old { new.clone() } else { with_names(selector, new) }))
             };
             let condition = step.uses().condition.into_iter().flat_map(|when| [&when.visible, &when.not_visible]);
-            let mut unchecked: Vec<_> = condition.flatten().filter_map(as_written).collect();
-            let mut command = as_written(&step.command);
+            let mut unchecked: Vec<_> = condition.flatten().filter_map(Late::as_written).collect();
+            let mut command = step.command.as_written();
             if step.optional.ready() != Some(&false) {
                 unchecked.extend(command.as_mut().and_then(selector_of).cloned());
             }
@@ -256,14 +256,6 @@ fn apply(drafts: &mut Drafts, patches: &[(PathBuf, Patch)], fence: &Fence) -> Re
 /// Those of the flow and of the files that it calls, each once.
 fn every_step(flow: &Flow) -> Vec<&Step> {
     flow.with_called().into_iter().flat_map(Flow::all_steps).collect()
-}
-
-/// With each `${…}` left as text.
-fn as_written<T: Clone>(late: &Late<T>) -> Option<T> {
-    match late {
-        Late::Ready(value) => Some(value.clone()),
-        Late::Pending(pending) => pending.read(&pending.node).ok(),
-    }
 }
 
 /// The selector, and those by which it finds its element, at any depth.

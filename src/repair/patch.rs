@@ -83,7 +83,7 @@ pub fn patch_flow(
 /// Hides the secrets that a flow or a config spells out: in `env`, as a parameter's default, or in `basicAuth`.
 pub fn note_secrets(node: &Node, secrets: &Secrets) {
     let under = |key| node.get(key).and_then(Node::entries).unwrap_or_default().iter();
-    let plain = under("env").chain(under("basicAuth")).map(|(name, value)| (name, value));
+    let plain = under("env").chain(under("basicAuth")).map(|entry| (&entry.0, &entry.1));
     let defaults = under("params").filter_map(|(name, param)| Some((name, param.get("default")?)));
     for (name, value) in plain.chain(defaults) {
         secrets.add_variable(name.key(), value.text().filter(|text| !text.contains("${")).unwrap_or_default());

@@ -47,6 +47,17 @@ impl<T> Late<T> {
         Some(Self::Pending(Pending { node: node.clone(), read, source: reader.source.clone(), form, command, key }))
     }
 
+    /// With each `${…}` left as text. `None` if one stands where no text can.
+    pub fn as_written(&self) -> Option<T>
+    where
+        T: Clone,
+    {
+        match self {
+            Self::Ready(value) => Some(value.clone()),
+            Self::Pending(pending) => pending.read(&pending.node).ok(),
+        }
+    }
+
     pub fn ready(&self) -> Option<&T> {
         match self {
             Self::Ready(value) => Some(value),

@@ -13,6 +13,7 @@ use self::words::{ShellCommand, VARIABLE};
 use super::{Conversion, ConvertError, Gap, is_credential, yaml};
 use crate::config::Fence;
 use crate::config::yaml::{Node, Source, parse, template};
+use crate::secrets::is_secret_name;
 
 /// One step for each curl command of the text. `fence` limits the files that the commands may read.
 pub fn to_steps(source: &Source, fence: &Fence) -> Result<Conversion, ConvertError> {
@@ -65,7 +66,8 @@ fn requests(curl: &mut Curl, is_for_cmd: bool) -> Vec<Node> {
     if let Some(at) = content_type.filter(|&at| json.is_some() && headers[at].1 == "application/json") {
         headers.remove(at);
     }
-    for (name, _) in headers.iter().filter(|(name, value)| is_credential(name) && !value.contains(VARIABLE)) {
+    let is_secret = |name: &str| is_credential(name) || is_secret_name(&name.replace('-', "_"));
+    for (name, _) in headers.iter().filter(|(name, value)| is_secret(name) && !value.contains(VARIABLE)) {
         curl.notes.push(format!("the header {name} is written out; put a variable there before you commit the flow"));
     }
     let headers = yaml::map(headers.iter().map(|(name, value)| (name.as_str(), text(value))));

@@ -21,7 +21,7 @@ pub(super) use variables::{SecretNames, names_set_by, written_variables};
 use self::literal::{arguments, string};
 use self::variables::Variables;
 use super::files::Names;
-use super::{Attempt, Conversion, ConvertError, File, Gap, Untranslatable, one_line, syntax};
+use super::{Attempt, Conversion, ConvertError, File, Gap, cannot, one_line, syntax};
 use crate::config::Config;
 use crate::config::files::relative;
 use crate::flow::{Flow, Late};
@@ -129,11 +129,7 @@ impl Target {
 
 /// A value whose text is still as written, with its `${…}`.
 pub(super) fn known<T: Clone>(late: &Late<T>) -> Attempt<T> {
-    let computed = |_| Untranslatable("a number, flag, key or file is computed here; write it out".into());
-    match late {
-        Late::Ready(value) => Ok(value.clone()),
-        Late::Pending(pending) => pending.read(&pending.node).map_err(computed),
-    }
+    late.as_written().map_or_else(|| cannot("a number, flag, key or file is computed here; write it out"), Ok)
 }
 
 struct Writer<'a> {

@@ -8,7 +8,6 @@ use crate::config::yaml::shape::Shape;
 use crate::config::{Config, Settings};
 use crate::convert::{Attempt, cannot, is_credential};
 use crate::flow::{Flow, Header};
-use crate::secrets::is_secret_name;
 
 /// What is shown to one origin. A secret that was written out has become a variable.
 pub struct Access {
@@ -55,8 +54,7 @@ fn access(origin: &str, entrance: &Node, file: &Path, secrets: &mut SecretNames)
     });
     let header = |(name, value): &(Node, Node)| {
         let variable = name.key().to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        let needs_mark = is_credential(name.key()) && !is_secret_name(&variable);
-        let variable = format!("HEADER_{variable}{}", if needs_mark { "_SECRET" } else { "" });
+        let variable = format!("HEADER_{variable}{}", if is_credential(name.key()) { "_SECRET" } else { "" });
         (name.key().to_owned(), concealed(&variable, value.key()))
     };
     let headers = entries(entrance.get("headers"))?.iter().map(header).collect();
