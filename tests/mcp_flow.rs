@@ -137,3 +137,63 @@ fn another_programs_config_does_not_stop_the_server() {
     let mut mcp = Mcp::start(&project, &[]);
     mcp.ok("runner_info", json!({})).has("config: not used");
 }
+
+#[test]
+fn run_flow_runs_every_row_from_the_same_start_and_stops_at_one_that_fails() {
+    let Some(engine) = any_engine() else { return };
+    let page =
+        "<button onclick='localStorage.visits++; fetch(`/saved?${localStorage.visits}`)'>Count</button><p>Milk<p>Eggs";
+    let site = Site::new().page("/", page).page("/saved", "").serve();
+    let flow = "data: rows.csv\ncommands:\n  - tapOn: Count\n  - assertVisible: { text: '${item}', timeout: 300 }";
+    let project = Project::new().file("a.flow.yaml", flow).file("rows.csv", "item\nMilk\nEggs");
+    let mut mcp = Mcp::at(&project, engine, &site.url("/"));
+    mcp.eval("localStorage.visits = 5");
+    mcp.ok("run_flow", json!({ "path": "a.flow.yaml" })).has("PASSED a (2/2 rows");
+    assert_eq!(saved(&site), ["6", "6"]);
+    project.write("rows.csv", "item\nMilk\nTea\nEggs");
+    mcp.fails("run_flow", json!({ "path": "a.flow.yaml" })).has("FAILED a (row 2 of 3, 1/2 steps").has("Tea");
+    mcp.step("assertVisible: Milk");
+}
+
+#[test]
+fn a_miss_says_what_is_wrong_with_each_candidate() {
+    let Some(engine) = support::engines_among(&["servo", "chromium"]).pop() else { return };
+    let page = r#"<label for=find>Find</label> <input id=find value=Milk> <a href=#milk>Milk</a>
+        <a href=#day><span title="Pick a day" style="padding: 8px"></span></a>
+        <select id=size><option>Small<option>Large</select><p class=note>Saved twice</p>"#;
+    let (site, project) = (Site::new().page("/", page).serve(), Project::new().file("config.yaml", "timeout: 100"));
+    let mut mcp = Mcp::at(&project, engine, &site.url("/"));
+    for (selector, note) in [
+        ("Milk", r#"#find via:exact (it holds "Milk")"#),
+        ("Large", r#"an option of <select id="size">; choose it with selectOption"#),
+        ("Pick a day", r#"link "Pick a day" via:exact (that is its name but not its text"#),
+        ("{ css: .note, contains: Deleted }", r#""Saved twice" via:exact (its text differs)"#),
+        ("{ id: size, text: Huge }", r#"(it holds "Small")"#),
+        ("{ role: textbox, rightOf: Find }", r#"`rightOf` does not hold; its anchor is textbox "Find""#),
+        ("{ role: textbox, below: Nowhere }", "nothing matches the anchor of `below`"),
+    ] {
+        mcp.fails("try", json!({ "step": format!("tapOn: {selector}") })).has(note);
+    }
+    mcp.step("tapOn: { name: Pick a day }").has("#day");
+}
+
+#[test]
+fn a_receipt_tells_of_what_was_revealed_and_not_of_a_scripts_own_validation() {
+    let page = r#"<input id=field><div id=days style="display: none">Monday</div><ul id=notes></ul>
+        <button onclick="field.required = true; field.checkValidity(); field.required = false;
+            days.style.display = 'block'; notes.innerHTML = '<li class=success>Added'">Go</button>"#;
+    for engine in engines() {
+        let (site, project) = (Site::new().page("/", page).serve(), Project::new());
+        let mut mcp = Mcp::at(&project, engine, &site.url("/"));
+        mcp.step("tapOn: Go").has(r#"text "Monday""#).has(r#"toast "Added""#).lacks("error");
+    }
+}
+
+#[test]
+fn markdown_keeps_the_rows_of_a_table_with_no_header() {
+    let Some(engine) = any_engine() else { return };
+    let page = "<img alt=Logo><table><tr><td>A-1<td>Milk<tr><td>A-2<td>Eggs</table>";
+    let (site, project) = (Site::new().page("/", page).serve(), Project::new());
+    let mut mcp = Mcp::at(&project, engine, &site.url("/"));
+    mcp.ok("browser_read", json!({ "mode": "markdown" })).has("| A-1 | Milk |\n| A-2 | Eggs |").has("Logo").lacks("![");
+}

@@ -358,3 +358,18 @@ fn a_button_sends_its_custom_command() {
         run_steps(engine, &server, "tapOn: Turn ; assertVisible: Got --Rotate").exits(0);
     }
 }
+
+#[test]
+fn a_long_text_arrives_whole_and_a_failure_tells_the_error_and_the_requests_of_note() {
+    let page = "<script src=/a.js></script><script src=/lost.js></script><textarea></textarea><p class=error>Too long";
+    for engine in engines_among(&["light", "servo"]) {
+        let server = Site::new().page("/", page).file("/a.js", "text/javascript", "").serve();
+        let text = "${Array.from({ length: 700 }, (_, at) => at).join('.')}";
+        let steps = format!(
+            "tapOn: {{ role: textbox }} ; inputText: \"{text}\" ; assertVisible: {{ value: \"{text}\" }} ; \
+             assertVisible: {{ text: Nope, timeout: 1 }}"
+        );
+        let run = run_steps(engine, &server, &steps).fails_at(5).says(r#"the page shows the error "Too long""#);
+        run.says("/lost.js 404").never_says("/a.js");
+    }
+}

@@ -158,6 +158,12 @@ fn errors_go_to_stderr_and_leave_the_browser_as_it_was() {
     let missed = shell.run(&["click", "#submit-btn"]).exits(1);
     assert_eq!([&*missed.stdout, &*missed.stderr], ["", "No element found for selector '#submit-btn'\n"]);
     shell.run(&["click", "button"]).exits(1).says("ambiguous").says(r#"button "Menu""#);
+    shell.run(&["click", "Sign In"]).exits(1).says("write 'text=Sign In'");
+    shell
+        .run(&["try", "hover: Menu", "--expect", "assertVisible: Nope"])
+        .exits(1)
+        .says("done hover")
+        .says("expect: failed");
     shell.run(&["click", "e999"]).exits(1).says("stale");
     shell.run(&["wait", "#never"]).exits(1);
     shell.run(&["eval", "nope()"]).exits(1).says("ReferenceError");
@@ -286,4 +292,31 @@ print(VibeCheckReActAgent(Scripted()).run("Empty fields show errors"))
     std::os::unix::fs::symlink(AIRSTEP, shell.path("vibe-check")).unwrap();
     let path = format!("{}:{}", shell.path("").display(), std::env::var("PATH").unwrap());
     run(shell.other("python3").arg("agent.py").env("PATH", path)).exits(0).says("'status': 'pass'");
+}
+
+#[test]
+fn a_saved_flow_keeps_every_check_and_action_and_runs_from_another_folder() {
+    let page = "<form action=/sent><input type=date name=day id=day><input type=file name=file id=file>
+        <select multiple name=tag id=tags><option>Red<option>Green<option>Blue</select><button>Send</button></form>";
+    for engine in engines() {
+        let (site, shell) = (Site::new().page("/", page).page("/sent", "<h1>Sent</h1>").serve(), Shell::new(engine));
+        shell.write("files/a.txt", "A");
+        shell.out(&["navigate", &site.url("/")]);
+        shell.out(&["reload"]);
+        shell.out(&["fill", "#day", "2031-04-15"]);
+        shell.out(&["upload", "#file", "files/a.txt"]);
+        shell.out(&["select", "#tags", "Red", "Blue"]);
+        shell.out(&["try", "tapOn: Send", "--expect", "assertUrl: { contains: /sent }"]);
+        let snapshot = shell.out(&["snapshot"]);
+        shell.out(&["wait", snapshot.lines().last().unwrap().split(' ').next().unwrap()]);
+        shell.out(&["save", "flows/a.yaml"]);
+
+        let flow = shell.read("flows/a.yaml");
+        for part in ["- reload\n", "../files/a.txt", "- assertUrl: { contains: /sent }\n", "- assertVisible: Sent\n"] {
+            assert!(flow.contains(part), "no {part} in {flow}");
+        }
+        shell.test(&["flows/a.yaml"]).exits(0);
+        let sent: Vec<_> = site.requests_to("/sent").into_iter().map(|request| request.query).collect();
+        assert_eq!(sent, ["day=2031-04-15&file=a.txt&tag=Red&tag=Blue"; 2]);
+    }
 }

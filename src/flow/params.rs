@@ -92,7 +92,7 @@ record! {
         "waitToSettleTimeoutMs" settle_timeout: Option<Duration> as Option<SettleTimeout>,
     }
 
-    /// Has exactly one of its three ways to name the option.
+    /// Has exactly one of its ways to name the option.
     pub struct SelectOption where Self::check {
         ..target: Selector,
         /// The option's label.
@@ -101,6 +101,8 @@ record! {
         "optionValue" option_value: Option<String>,
         /// Either of the two.
         "optionOrValue" option_or_value: Option<String>,
+        /// For a list that takes several: the label or value of each. The rest are deselected.
+        "options" options: Option<Vec<String>>,
     }
 
     pub struct UploadFile {
@@ -249,8 +251,9 @@ impl LaunchApp {
 
 impl SelectOption {
     fn check(&mut self, _: &mut Reader) -> Check {
-        let has_one = [&self.option, &self.option_value, &self.option_or_value].into_iter().flatten().count() == 1;
-        has_one.then_some(()).ok_or("needs either `option` or `optionValue`")
+        let singles = [&self.option, &self.option_value, &self.option_or_value].into_iter().flatten().count();
+        let has_one = singles + usize::from(self.options.is_some()) == 1;
+        has_one.then_some(()).ok_or("needs either `option` or `optionValue`, or a list in `options`")
     }
 }
 

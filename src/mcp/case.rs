@@ -6,8 +6,8 @@ use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::ToolError;
+use super::actions::{Wait, action, resize, several};
 use super::arguments::{Arguments, bad, missing};
-use super::browser::{Wait, action, resize, several};
 use super::reply::Answer;
 use super::server::Call;
 use crate::session::live::{Action, Check, Live, LiveError, Manner, Target};

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::ToolError;
+use super::actions::Wait;
 use super::arguments::{bad, missing};
-use super::browser::Wait;
 use super::case::assertion;
 use super::reply::Answer;
 use super::server::Call;

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 use serde_json::Value;
 
 use super::ToolError;
+use super::actions::action;
 use super::arguments::{bad, missing, scalar};
-use super::browser::action;
 use super::reply::Answer;
 use super::server::Call;
 use crate::config::{Config, Variables};
@@ -75,7 +76,22 @@ impl Call<'_> {
                 self.progress.send_replace(title.into());
             }
         };
-        let result = turn.run_flow(&flow, variables, &mut tell).await;
+        let rows = flow.table.as_ref().map_or(vec![None], |table| table.rows.iter().cloned().map(Some).collect());
+        let rewinds = rows.len() > 1 && flow.needs_screen && turn.driver() == Driver::Web;
+        let checkpoint = if rewinds { Some(turn.checkpoint().await?) } else { None };
+        let (started, mut notes, mut at) = (Instant::now(), Vec::new(), 0);
+        // It stops at a row that does not pass, so that its screen is there to look at.
+        let result = loop {
+            let result = turn.run_flow(&flow, rows[at].clone(), variables.clone(), &mut tell).await;
+            add_notes(&result.steps, &mut notes);
+            at += 1;
+            if result.status != Status::Passed || at == rows.len() {
+                break result;
+            }
+            if let Some(checkpoint) = &checkpoint {
+                turn.rewind(checkpoint).await?;
+            }
+        };
 
         let verdict = match result.status {
             Status::Passed => "PASSED",
@@ -88,15 +104,14 @@ impl Call<'_> {
             (Some(device), _) => format!(" on {}", device.id),
             (None, engine) => engine.map(|engine| format!(" in {} on {engine}", turn.id)).unwrap_or_default(),
         };
-        let mut lines = vec![format!(
-            "{verdict} {} ({passed}/{} steps, {:.0} ms{engine})",
-            flow.name(),
-            result.steps.len(),
-            result.duration_ms
-        )];
-        add_notes(&result.steps, &mut lines);
-        lines.extend(report::account(&result));
-        let text = lines.join("\n");
+        let steps = format!("{passed}/{} steps", result.steps.len());
+        let extent = match flow.table {
+            None => steps,
+            Some(_) if result.status == Status::Passed => format!("{at}/{at} rows"),
+            Some(_) => format!("row {at} of {}, {steps}", rows.len()),
+        };
+        let heading = format!("{verdict} {} ({extent}, {} ms{engine})", flow.name(), started.elapsed().as_millis());
+        let text = [vec![heading], notes, report::account(&result)].concat().join("\n");
         if result.status == Status::Passed { Ok(text.into()) } else { Err(ToolError::Verdict(text)) }
     }
 
@@ -144,9 +159,7 @@ fn add_notes(steps: &[StepResult], lines: &mut Vec<String>) {
     for step in steps {
         let warning = step.problem.as_ref().filter(|_| step.status == StepStatus::Warned);
         lines.extend(warning.map(|problem| format!("warning: optional {}: {}", step.title, problem.message)));
-        lines.extend(
-            step.log.iter().filter(|line| line.starts_with("blocked ") || line.starts_with("only row ")).cloned(),
-        );
+        lines.extend(step.log.iter().filter(|line| line.starts_with("blocked ")).cloned());
         lines.extend(step.files.iter().map(|path| format!("wrote {}", path.display())));
         add_notes(&step.steps, lines);
     }

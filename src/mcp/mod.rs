@@ -1,5 +1,7 @@
 //! The browser, flow and device tools, served over the Model Context Protocol.
 
+mod actions;
+mod app;
 mod arguments;
 mod browser;
 mod case;

@@ -17,7 +17,7 @@ use crate::guard::{Network, SettingError};
 use crate::secrets::Secrets;
 use crate::session::Options;
 use crate::session::live::{Limits, LiveError, Sessions};
-use crate::suite::{OutputFolder, Server, ServerError, SuiteError};
+use crate::suite::{OutputFolder, Server, SuiteError};
 
 const DEFAULT_IDLE: Duration = Duration::from_secs(30 * 60);
 const TIDY_EVERY: Duration = Duration::from_secs(1);
@@ -69,7 +69,7 @@ pub struct Workspace {
     pub setup: Arc<crate::suite::Setup>,
     /// Changes the options of each new session, for a surface whose settings change while it runs.
     pub adjust: std::sync::OnceLock<Box<Adjust>>,
-    servers: Mutex<Vec<Server>>,
+    pub(super) servers: Mutex<Vec<Server>>,
     warmed: OnceCell<()>,
     _output: OutputFolder,
 }
@@ -201,68 +201,6 @@ impl Workspace {
         }
         options.adopt(&self.config.settings).await.map_err(LiveError::from)?;
         Ok(options)
-    }
-
-    /// The address of the project's app. One that a command starts may not be running yet.
-    async fn base(&self) -> Option<String> {
-        match &self.config.settings.web_server.as_ref()?.url {
-            Some(url) => Some(url.trim_end_matches('/').into()),
-            None => self.serve(&self.config).await.ok()?,
-        }
-    }
-
-    /// Completes an address that starts with `${BASE}`, or with `/` when no page is open, and starts the app behind it.
-    pub async fn address(&self, written: &str, has_page: bool) -> Result<String, ToolError> {
-        let Some(base) = self.base().await else {
-            return if written.starts_with('/') && !has_page {
-                Err(LiveError::failed(format!(
-                    "`{written}` has no host; give a whole address, such as http://localhost:3000{written}"
-                ))
-                .into())
-            } else {
-                Ok(written.into())
-            };
-        };
-        let path = written.strip_prefix("${BASE}").or(Some(written).filter(|path| path.starts_with('/') && !has_page));
-        let address = path.map_or(written.into(), |path| format!("{base}{path}"));
-        if address.starts_with(&base) {
-            self.serve(&self.config).await?;
-        }
-        Ok(address)
-    }
-
-    /// Starts the project's app if the step may be about to reach it.
-    pub async fn serve_for(&self, step: &crate::flow::Step) -> Result<(), ToolError> {
-        let Some(base) =
-            self.base().await.filter(|_| matches!(step.name, "launchApp" | "openLink" | "request" | "runFlow"))
-        else {
-            return Ok(());
-        };
-        let line = step.to_string();
-        if step.name == "runFlow" || line.contains("${") || line.contains(&base) {
-            self.serve(&self.config).await?;
-        }
-        Ok(())
-    }
-
-    /// Starts the config's `webServer` unless it runs already, and gives its address.
-    async fn serve(&self, config: &Config) -> Result<Option<String>, ToolError> {
-        let Some(wanted) = &config.settings.web_server else { return Ok(None) };
-        let mut servers = self.servers.lock().await;
-        if let Some(server) = servers.iter().find(|server| server.serves(wanted)) {
-            return Ok(Some(server.base.clone()));
-        }
-        wanted.dir.iter().try_for_each(|folder| self.options.fence.check(folder))?;
-        match Server::start(wanted, config.folder(), &self.options.network).await {
-            Ok(server) => {
-                let base = server.base.clone();
-                servers.push(server);
-                Ok(Some(base))
-            }
-            // Whoever works on an app has it running.
-            Err(ServerError::Taken(url)) => Ok(Some(url.as_str().trim_end_matches('/').into())),
-            Err(error) => Err(error.into()),
-        }
     }
 
     /// The config that goes with a flow file, as it is now.

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::input::Input;
 use super::state::Frame;
 use super::{Found, Lookout, Need, Page, PageError, Point, Query, Settle, Shortfall, keyboard};
+use crate::config::EngineKind;
 use crate::flow::Chord;
 
 const MAX_UPLOAD: u64 = 100 << 20;
@@ -80,7 +81,10 @@ impl Page {
         let started = Instant::now();
         loop {
             let found = self.find(query, need, timeout.saturating_sub(started.elapsed())).await?;
-            if found.tag == "option" {
+            if found.tag == "option" && found.point.is_none() {
+                if tap != Tap::Single && self.engine() == EngineKind::Light {
+                    return Err(self.undecided("it can only choose an option, not press it"));
+                }
                 return self.choose_in(found, &[], timeout).await;
             }
             self.click(found.aim()?, tap).await?;

@@ -89,14 +89,16 @@ impl fmt::Display for Miss {
             Shortfall::Ambiguous(count) => {
                 write!(
                     formatter,
-                    "{target} is ambiguous: it matches {count} elements; add `index:` or `childOf:` to pick one"
+                    "{target} is ambiguous: it matches {count} elements; add `role:`, `index:` or `childOf:` to pick one"
                 )
             }
             Shortfall::StillThere => write!(formatter, "{target} is still visible after {waited}"),
             Shortfall::Blocked(reason) => write!(formatter, "{target} cannot be used after {waited}: {reason}"),
             Shortfall::Busy(work) => write!(formatter, "still waiting for {work} after {waited}"),
         }?;
-        self.trouble.iter().try_for_each(|trouble| write!(formatter, "; {trouble}"))
+        // A slow host is no cause of a second match.
+        let mut causes = self.trouble.iter().filter(|_| !matches!(self.shortfall, Shortfall::Ambiguous(_)));
+        causes.try_for_each(|trouble| write!(formatter, "; {trouble}"))
     }
 }
 

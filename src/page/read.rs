@@ -42,6 +42,9 @@ pub struct Facts {
     /// A field's value; for a select also the chosen labels. Empty for what is no field.
     pub values: Vec<String>,
     pub password: bool,
+    /// A date, colour or the like, which is not typed.
+    #[serde(default)]
+    pub picked: bool,
     pub enabled: bool,
     pub attribute: Option<String>,
 }

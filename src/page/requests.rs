@@ -62,6 +62,13 @@ fn body(request: &Value) -> Option<&str> {
 }
 
 impl Request {
+    /// Scripts, styles, fonts and images that loaded explain nothing.
+    pub fn is_of_note(&self) -> bool {
+        let is_file = matches!(&*self.kind, "Script" | "Stylesheet" | "Image" | "Font" | "Media");
+        let went_wrong = self.error.is_some() || self.status.is_some_and(|status| status >= 400);
+        (!is_file || went_wrong) && !self.url.ends_with("/favicon.ico")
+    }
+
     fn end(&mut self) {
         self.finished = true;
         self.finish();

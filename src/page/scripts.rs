@@ -43,8 +43,15 @@ const COMMON: &str = files![
 /// Default actions that both Servo and Lightpanda lack.
 pub(super) const SHIMS: &str =
     files!["shims/defaults", "shims/typing", "shims/controls", "shims/focus", "shims/layers", "shims/downloads",];
-const SERVO: &str =
-    files!["servo/engine", "servo/apis", "servo/animations", "servo/drag", "servo/editing", "servo/doubts",];
+const SERVO: &str = files![
+    "servo/engine",
+    "servo/apis",
+    "servo/animations",
+    "servo/drag",
+    "servo/editing",
+    "servo/listbox",
+    "servo/doubts",
+];
 const CHROMIUM: &str = files!["shims/defaults", "shims/downloads"];
 const ENTRY: &str = files!["entry"];
 

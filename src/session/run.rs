@@ -100,9 +100,6 @@ impl<'a> Run<'a> {
             outcome = outcome.and(self.screen.run(&Command::StopRecording, &mut call).await.map_err(Stop::from));
             self.results.last_mut().into_iter().for_each(|last| last.files.append(&mut call.files));
         }
-        if let (Some(table), None, Some(first)) = (&flow.table, &self.options.case.row, self.results.first_mut()) {
-            first.log.push(format!("only row 1 of the {} in `data` ran; `airstep test` runs all", table.rows.len()));
-        }
         let (duration_ms, mut files) = (self.elapsed_ms(), [None, None]);
         if self.options.case.tracing.is_some() {
             self.options.cancel.run_until_cancelled(boxed(|| self.hide_what_was_issued())).await;

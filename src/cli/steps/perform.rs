@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::wire::{Failure, Request, Response};
 use super::{Command, State};
 use crate::config::EngineChoice;
+use crate::config::files::relative;
 use crate::flow::{self, Step};
 use crate::mcp::{Reply, ToolError, Workspace};
 use crate::page::{ReadMode, RefStyle, Shortfall};
@@ -148,7 +149,16 @@ impl Steps {
                 let reference =
                     reference.as_deref().map(|text| Target::reference(text).ok_or_else(unreadable)).transpose()?;
                 self.workspace.serve_for(&step).await?;
-                self.record(live.try_step(step, reference, expect).await?).to_string()
+                let receipt = self.record(live.try_step(step, reference, expect).await?);
+                // A script reads the exit code, where an agent reads the receipt.
+                match (receipt.to_string(), receipt.unmet) {
+                    (text, None) => text,
+                    (text, Some(LiveError::Step(mut error))) => {
+                        *error.problem_mut() = text.into();
+                        return Err(LiveError::Step(error).into());
+                    }
+                    (text, Some(_)) => return Err(LiveError::failed(text).into()),
+                }
             }
             Command::Save { flow, force } => self.save(flow, *force)?,
             _ => unreachable!("the actions are done above, and `close` is no request"),
@@ -163,15 +173,16 @@ impl Steps {
         timeout: Option<u32>,
         live: &mut Live,
     ) -> Result<String, LiveError> {
-        let (check, command): (_, Option<fn(_) -> _>) = match state {
+        let (check, command): (_, Option<fn(_) -> flow::Command>) = match state {
             State::Visible => (Check::Visible(target.clone()), Some(flow::Command::AssertVisible)),
             State::Hidden => (Check::Hidden(target.clone()), Some(flow::Command::AssertNotVisible)),
             State::Attached => (Check::Attached(target.clone()), None),
         };
+        // An element that is about to go can be named only now.
+        let step = live.selector_for(&target).await.zip(command).map(|(selector, command)| command(selector));
         live.check(&check, timeout.map(|ms| Duration::from_millis(ms.into()))).await?;
-        if let (Target::Selector(selector), Some(command)) = (target, command) {
-            self.record(Receipt { flow: vec![command(*selector).to_string()], ..Receipt::default() });
-        }
+        let line = step.map_or_else(|| format!("# wait for {target}: no step does the same"), |step| step.to_string());
+        self.record(Receipt { flow: vec![line], ..Receipt::default() });
         Ok("success".into())
     }
 
@@ -190,11 +201,25 @@ impl Steps {
         if path.exists() && !force && !saved.contains(&whole) {
             return Err(ToolError::Argument(format!("{} exists; name another file, or add --force", path.display())));
         }
-        let (flow, note) = flow_text(&recorded, self.workspace.secrets());
+        let lines: Vec<_> =
+            recorded.iter().map(|line| portable(line, &whole).unwrap_or_else(|| line.clone())).collect();
+        let (flow, note) = flow_text(&lines, self.workspace.secrets());
         self.workspace.write(path, flow.as_bytes())?;
         saved.push(whole);
         Ok(format!("wrote {steps} steps to {}{note}", path.display()))
     }
+}
+
+/// An upload's line with its files named from the flow's folder, so that it runs in another checkout.
+fn portable(line: &str, flow_file: &Path) -> Option<String> {
+    let step = Step::parse(line).ok()?;
+    // One that was written out for `try` may have more to it, such as `optional`.
+    let is_bare = |command: &&flow::Command| command.to_string() == step.to_string();
+    let flow::Command::UploadFile(mut upload) = step.command.ready().filter(is_bare)?.clone() else { return None };
+    for file in &mut upload.files {
+        *file = relative(flow_file.parent()?, file);
+    }
+    Some(format!("- {}", flow::Command::UploadFile(upload)))
 }
 
 fn exit_code(error: &ToolError) -> u8 {
@@ -227,6 +252,9 @@ fn wording(error: &ToolError, command: &Command) -> String {
     };
     let ToolError::Live(LiveError::Missed(miss)) = error else { return error.to_string() };
     let headline = match &miss.shortfall {
+        Shortfall::None if sel.starts_with(char::is_uppercase) => {
+            format!("No element found for selector '{sel}', which is read as CSS; for a text, write 'text={sel}'")
+        }
         Shortfall::None if miss.candidates.is_empty() => format!("No element found for selector '{sel}'"),
         Shortfall::None => format!("No element found for selector '{sel}' among those that are shown"),
         Shortfall::Ambiguous(count) => format!(

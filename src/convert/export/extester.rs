@@ -30,6 +30,9 @@ impl Writer<'_> {
             Command::Hover(target) => on(self, "hoverOver", target, "")?,
             Command::Check(target) => on(self, "setChecked", target, ", true")?,
             Command::Uncheck(target) => on(self, "setChecked", target, ", false")?,
+            Command::SelectOption(select) if select.options.is_some() => {
+                return cannot("`options` has no counterpart; choose one option at a time");
+            }
             Command::SelectOption(select) => {
                 let mut text = |own: &Option<String>| {
                     own.as_ref().or(select.option_or_value.as_ref()).map(|text| self.variables.text(text)).transpose()

@@ -54,6 +54,11 @@ impl Writer<'_> {
                     arguments(&[&self.variables.text(&fill.with)?], waiting())
                 )
             }
+            Command::SelectOption(select) if let Some(options) = &select.options => {
+                let options = options.iter().map(|option| self.variables.text(option));
+                let list = format!("[{}]", options.collect::<Attempt<Vec<_>>>()?.join(", "));
+                format!("{}.selectOption({})", self.element(&select.target, form)?, arguments(&[&list], waiting()))
+            }
             Command::SelectOption(select) => {
                 let mut text = |text: &Option<String>| self.optional_text(text.as_ref());
                 let choice = arguments(&[], [("label", text(&select.option)?), ("value", text(&select.option_value)?)]);

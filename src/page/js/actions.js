@@ -42,7 +42,7 @@ commands.selectAll = () => {
 commands.pick = (/** @type {ByRef & { value: string }} */ { ref, value }) => {
   const field = liveElement(ref);
   if (isTextField(field) && field.readOnly) throw new StepFailure(`${describe(field)} is read-only`);
-  if (!is(field, 'input') || !/^(color|date|datetime-local|month|range|time|week)$/.test(field.type)) {
+  if (!isPicked(field)) {
     if (isEditable(focusedElement())) return false;
     throw new StepFailure(`${describe(field)} is not a text field`);
   }
@@ -67,7 +67,7 @@ commands.choose = (/** @type {ByRef & { choices: Choice[] }} */ { ref, choices }
   const modal = queryAll('dialog[open]').findLast((dialog) => dialog.matches(':modal'));
   if (modal && !holds(modal, select)) return `it is behind the modal ${tagOf(modal)}`;
   const options = [...select.options];
-  const chosen = is(element, 'option') ? [element] : [];
+  const chosen = is(element, 'option') && !choices.length ? [element] : [];
   for (const { by, text } of choices) {
     const option =
       options.find((one) => by !== 'value' && labelOfOption(one) === normalize(text)) ??
@@ -106,11 +106,7 @@ commands.attach = (/** @type {ByRef & { files: { name: string, type: string, bas
   announceChange(input);
 };
 
-/** The text that `copyTextFrom` takes. */
-commands.textOf = (/** @type {ByRef} */ { ref }) => {
-  const element = liveElement(ref);
-  return shownValue(element) || readableText(element) || element.getAttribute('placeholder') || nameOf(element);
-};
+commands.textOf = (/** @type {ByRef} */ { ref }) => copiedText(liveElement(ref));
 
 /** Scrolls what a wheel over the element, or over the middle of the screen, would. Says whether anything moved. */
 commands.scroll = (/** @type {{ ref?: number, x: number, y: number }} */ { ref, x, y }) => {

@@ -62,7 +62,8 @@ async function scrollUntilReached(element, attempt) {
   for (const block of ALIGNMENTS) {
     if (!('blocker' in outcome)) break;
     const before = boxOf(element);
-    element.scrollIntoView({ block, inline: 'center', behavior: 'instant' });
+    // On Servo an option has no box of its own to scroll to.
+    for (const one of [listBoxOf(element), element]) one?.scrollIntoView({ block, inline: 'center', behavior: 'instant' });
     const after = boxOf(element);
     if (before.top === after.top && before.left === after.left) continue;
     noteAction();
@@ -117,12 +118,15 @@ async function aim(element, { offset, viaLabel }) {
 /** The element that the coming tap is meant for, and what took the tap instead. @type {{ receiver: Element, thief?: string, release: () => void } | undefined} */
 let tap;
 
+const tappedElement = () => tap?.receiver;
+
+const TAP_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'dblclick'];
+
 /** The page may change between aiming and tapping. A tap that lands elsewhere is held back from the page. @param {Element} receiver */
 function guardTap(receiver) {
   tap?.release();
   const view = windowOf(receiver);
   const control = controlAround(receiver);
-  const types = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'dblclick'];
   let [pressed, released] = [false, false];
   /** @param {Event} event */
   const listener = (event) => {
@@ -140,8 +144,8 @@ function guardTap(receiver) {
     event.preventDefault();
     event.stopImmediatePropagation();
   };
-  for (const type of types) view.addEventListener(type, listener, true);
-  tap = { receiver, release: () => types.forEach((type) => view.removeEventListener(type, listener, true)) };
+  for (const type of TAP_EVENTS) view.addEventListener(type, listener, true);
+  tap = { receiver, release: () => TAP_EVENTS.forEach((type) => view.removeEventListener(type, listener, true)) };
 }
 
 /** Ends an action: lets the page take it in, and says what took a tap that missed. */

@@ -25,7 +25,7 @@ function roleOf(element) {
   if (explicit) return explicit === 'image' ? 'img' : explicit;
   const tag = element.localName;
   if (is(element, 'input')) return ROLE_BY_INPUT[element.type] ?? (element.hasAttribute('list') ? 'combobox' : 'textbox');
-  if (is(element, 'select')) return element.multiple || element.size > 1 ? 'listbox' : 'combobox';
+  if (is(element, 'select')) return isListBox(element) ? 'listbox' : 'combobox';
   if (tag === 'a' || tag === 'area') return element.hasAttribute('href') ? 'link' : '';
   if (tag === 'img') return element.getAttribute('alt') === '' ? '' : 'img';
   if (tag === 'section') return element.matches('[aria-label], [aria-labelledby]') ? 'region' : '';
@@ -76,9 +76,14 @@ function nameOf(element, role = roleOf(element)) {
         named([...element.children].filter((child) => /^(legend|caption|figcaption|title)$/.test(child.localName)))) ||
       (NAMED_BY_CONTENT.test(role) && normalize(contentName(element))) ||
       attribute('title') ||
-      attribute('placeholder'),
+      attribute('placeholder') ||
+      // An icon's tooltip is all that its link says.
+      (NAMED_BY_CONTENT.test(role) ? element.querySelector('[title]')?.getAttribute('title') : ''),
   );
 }
+
+/** The text that `copyTextFrom` takes. @param {Element} element */
+const copiedText = (element) => shownValue(element) || readableText(element) || element.getAttribute('placeholder') || nameOf(element);
 
 /** The control that a tap on `element` works: itself, or the button or link around it. @param {Element} element */
 function controlAround(element) {

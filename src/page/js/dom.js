@@ -30,6 +30,18 @@ const isElement = (node) => /** @type {any} */ (node)?.nodeType === 1;
 /** @param {Element} element @returns {element is Field} */
 const isField = (element) => is(element, 'input', 'textarea', 'select');
 
+/** Whether its options are on show, unlike a drop-down's. @param {HTMLSelectElement} select */
+const isListBox = (select) => select.size > 1 || (select.multiple && select.size !== 1);
+
+/** The list box that shows `element`, if it is an option of one. @param {Element} element */
+function listBoxOf(element) {
+  const select = is(element, 'option') ? element.closest('select') : null;
+  return select && isListBox(select) ? select : undefined;
+}
+
+/** Whether a person picks the field's value rather than types it. @param {Element} element @returns {element is HTMLInputElement} */
+const isPicked = (element) => is(element, 'input') && /^(color|date|datetime-local|month|range|time|week)$/.test(element.type);
+
 const UNTYPED_INPUTS = /^(button|checkbox|color|file|hidden|image|radio|range|reset|submit)$/;
 
 /** @param {Element | null} element @returns {element is HTMLInputElement | HTMLTextAreaElement} */

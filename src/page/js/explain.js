@@ -56,27 +56,52 @@ function nearestTo({ text, contains, name, id, testId }) {
   return scored.slice(0, 200).filter(({ element }) => isShown(element)).slice(0, 5);
 }
 
+/** Says for an element which of the selector's relations it fails, if any. @param {Query} query @param {Selector} named */
+function relationJudge(query, named) {
+  const verdicts = [...RELATIONS, /** @type {const} */ ('childOf'), /** @type {const} */ ('containsChild')].flatMap((relation) => {
+    const anchor = query.selector[relation];
+    if (!anchor) return [];
+    const [first] = resolve({ ...query, ref: undefined, selector: anchor });
+    const kept = new Set(resolve({ ...query, selector: { ...named, [relation]: anchor } }));
+    return { kept, why: first ? `\`${relation}\` does not hold; its anchor is ${describe(first)}` : `nothing matches the anchor of \`${relation}\`` };
+  });
+  return (/** @type {Element} */ element) => verdicts.find(({ kept }) => !kept.has(element))?.why;
+}
+
 /** What a selector matched, or else what it nearly did and why each fell short. @param {Query} query @param {Element[]} found */
 function candidatesFor(query, found) {
   /** @param {Element} element @param {string} via @param {string} [note] */
   const candidate = (element, via, note) => ({ ref: refOf(element), line: describe(element), via, note });
-  if (found.length) return found.slice(0, 5).map((element) => candidate(element, 'exact'));
-
   const { text, contains, id, testId, css, role, name, locator } = query.selector;
+  const wanted = normalize(text ?? contains);
+  // A field's line does not show its value, so it would not be plain why the field is among them.
+  const valueNote = (/** @type {Element} */ element) => (shownValue(element) && shownValue(element) !== nameOf(element) ? `it holds ${quote(shownValue(element))}` : undefined);
+  if (found.length) return found.slice(0, 5).map((element) => candidate(element, 'exact', wanted && shownValue(element).includes(wanted) ? valueNote(element) : undefined));
+
   const named = { text, contains, id, testId, css, role, name, locator };
   const loose = Object.values(named).some((key) => key !== undefined) || query.ref ? resolve({ ...query, selector: named, hidden: true }) : [];
   const shown = loose.filter(isShown);
+  const failedRelation = shown.length ? relationJudge(query, named) : undefined;
   const shortfall = (/** @type {Element} */ element) => {
     if (!isShown(element)) return `hidden: ${whyHidden(element)}`;
     if (query.maestro && !isOnScreen(element)) return 'outside the viewport';
     const { value, enabled, checked, focused, selected, index, of } = query.selector;
     if (value !== undefined && !hasValue(element, value)) return whyValueDiffers(element);
-    const wrong = Object.entries({ enabled, checked, focused, selected }).find(([key, wanted]) => !fitsState(element, { [key]: wanted }));
+    const wrong = Object.entries({ enabled, checked, focused, selected }).find(([key, state]) => !fitsState(element, { [key]: state }));
     if (wrong) return `${wrong[0]} is ${!wrong[1]}`;
-    return index !== undefined || of !== undefined ? `one of ${shown.length} by that name` : 'its place or text does not fit';
+    return failedRelation?.(element) ?? (index !== undefined || of !== undefined ? `one of ${shown.length} by that name` : 'its size or content does not fit');
   };
-  const candidates = [...new Set([...shown, ...loose])].slice(0, 5).map((element) => candidate(element, 'exact', shortfall(element)));
-  return candidates.length ? candidates : nearestTo(query.selector).map(({ element, via }) => candidate(controlAround(element), via));
+  if (loose.length) return [...new Set([...shown, ...loose])].slice(0, 5).map((element) => candidate(element, 'exact', shortfall(element)));
+
+  // The handle is right, and what the element says is not.
+  const handled = (wanted || name) && (id ?? testId ?? css) ? resolve({ ...query, selector: { id, testId, css } }) : [];
+  if (handled.length && handled.length <= 5) return handled.map((element) => candidate(element, 'exact', valueNote(element) ?? 'its text differs'));
+
+  const nearest = nearestTo(query.selector).map(({ element, via }) => ({ element: controlAround(element), via }));
+  return nearest.filter((one, at) => nearest.findIndex(({ element }) => element === one.element) === at).map(({ element, via }) => {
+    const onlyNamed = via === 'exact' && wanted && nameOf(element) === wanted && Object.values(named).filter(Boolean).length === 1;
+    return candidate(element, via, onlyNamed ? 'that is its name but not its text; use `name:`' : valueNote(element));
+  });
 }
 
 commands.matches = (/** @type {{ query: Query, limit: number }} */ { query, limit }) => {

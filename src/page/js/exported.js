@@ -20,6 +20,6 @@ Object.defineProperty(window, '__airstep', {
     pendingWork, isMoving, hasShadowRoots, watch, engine, settle, isChecked, isEnabled, isReachable,
     find: findForTest,
     findHere: (/** @type {Query} */ query) => findForTest(query).filter((element) => element.ownerDocument === document),
-    textOf: (/** @type {Element} */ element) => shownValue(element) || readableText(element) || element.getAttribute('placeholder') || nameOf(element),
+    textOf: copiedText,
   },
 });

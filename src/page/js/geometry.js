@@ -62,6 +62,8 @@ function isOnScreen(element) {
 
 /** Why `isShown` is false, for messages. @param {Element} element */
 function whyHidden(element) {
+  const select = is(element, 'option') ? element.closest('select') : null;
+  if (select && !isListBox(select) && isShown(select)) return `an option of ${tagOf(select)}; choose it with selectOption`;
   for (const outer of lineage(element)) {
     const where = outer === element ? '' : ` on ${tagOf(outer)}`;
     if (engineOf(outer).style(outer, 'display') === 'none') return `display: none${where}`;

@@ -57,7 +57,9 @@ commands.look = async (/** @type {Look} */ { query, need, level, budget, pause, 
   if (need === 'seen' || need === 'gone' || found.length > 1) return { ...sight, doubt };
 
   if (need !== 'one' && need !== 'hover' && !isEnabled(element)) return { ...sight, doubt, blocker: 'it is disabled' };
-  if (need === 'one' || need === 'usable' || is(element, 'option')) return { ...sight, doubt, found: summarize(element) };
+  // An option that cannot be pointed at is chosen instead.
+  const unpointable = is(element, 'option') && (!listBoxOf(element) || engine.aimWithoutLayout);
+  if (need === 'one' || need === 'usable' || unpointable) return { ...sight, doubt, found: summarize(element) };
 
   const outcome = await aim(element, { offset, viaLabel: need === 'toggle' });
   if ('blocker' in outcome) {

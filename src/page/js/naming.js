@@ -55,7 +55,11 @@ function findNamed(selector, { maestro, hidden, roots }) {
   let found = structural.length ? structural.reduce(intersect) : undefined;
   const all = () => found ?? queryAll('*', roots).filter((element) => !element.closest('head, script, style, noscript'));
   if (role !== undefined) found = all().filter((element) => roleOf(element) === role.toLowerCase());
-  if (name !== undefined) found = all().filter((element) => nameOf(element) === normalize(name));
+  if (name !== undefined) {
+    const bearers = new Set(all().filter((element) => nameOf(element) === normalize(name)));
+    // An icon and the link that takes its name count once, as the link.
+    found = [...bearers].filter((element) => controlAround(element) === element || !bearers.has(controlAround(element)));
+  }
   if (id !== undefined && maestro) {
     const fits = maestroMatcher(id);
     found = all().filter((element) => {
@@ -111,7 +115,7 @@ const isClickable = (element) => isField(element) || controlAround(element).matc
 /** What a selector that matched nothing may have been meant for. @param {Element} element @param {boolean} byHandle */
 function nearTextsOf(element, byHandle) {
   if (element.matches(TEXTLESS) && !isField(element)) return [];
-  const attributes = byHandle ? ['id', 'data-testid', 'name'] : ['aria-label', 'alt', 'placeholder'];
+  const attributes = byHandle ? ['id', 'data-testid', 'name'] : ['aria-label', 'alt', 'placeholder', 'title'];
   return [...attributes.map((attribute) => element.getAttribute(attribute)), byHandle ? '' : maestroText(element)];
 }
 

@@ -109,6 +109,7 @@ function findByText(wanted, roots, { partial, hidden }) {
   for (const element of queryAll('[aria-label], [aria-labelledby], [alt], input, textarea, select', roots)) {
     const texts = ['aria-label', 'alt', 'placeholder'].map((name) => element.getAttribute(name));
     if ([...texts, shownValue(element)].some((text) => text && fits(normalize(text)))) labelled.push(element);
+    if (is(element, 'select')) for (const option of element.options) if (needle && fits(labelOfOption(option))) labelled.push(option);
     // The caption of a field is its label; that of a dialog or region is only its heading.
     if (!element.hasAttribute('aria-labelledby') || !takesInput(element) || !(hidden || isShown(element))) continue;
     const named = referencedBy(element, 'aria-labelledby').flatMap((caption) => found.filter((text) => caption.contains(text)));

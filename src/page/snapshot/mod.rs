@@ -115,6 +115,11 @@ impl Page {
         }
         Ok(events)
     }
+
+    /// The first error message on show, in quotes.
+    pub async fn shown_error(&mut self) -> Result<Option<String>, PageError> {
+        self.call_late_in(None, SCRIPT, "shownError", json!({})).await
+    }
 }
 
 impl Snapshot {

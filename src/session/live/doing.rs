@@ -64,8 +64,8 @@ impl Doing<'_> {
             Action::Step(step, Some(reference)) => self.run_on_ref(step, *reference).await,
             Action::Open(address) => self.run(open_link(with_scheme(address.trim())).into(), None).await,
             Action::Back => self.run(Command::Back.into(), None).await,
-            Action::Forward => self.traverse("forward", 1).await,
-            Action::Reload => self.traverse("reload", 0).await,
+            Action::Forward => self.run(Command::Forward.into(), None).await,
+            Action::Reload => self.run(Command::Reload.into(), None).await,
             Action::Click(target) => self.on(target, |target| Command::TapOn(tap(target))).await,
             Action::DoubleClick(target) => self.on(target, |target| Command::DoubleTapOn(tap(target))).await,
             Action::Hover(target) => self.on(target, Command::Hover).await,
@@ -106,8 +106,8 @@ impl Doing<'_> {
             }
             Action::Resize(viewport) => {
                 self.live.session.set_viewport(*viewport).await?;
-                self.did_outside_flows("resize", None);
-                self.object = viewport.to_string();
+                (self.verb, self.object) = ("resize", viewport.to_string());
+                self.receipt.flow.push("# resize: flows have no such step".into());
                 Ok(())
             }
             Action::Answer { accept, text } => self.answer(*accept, text.as_deref()).await,
@@ -201,21 +201,6 @@ impl Doing<'_> {
         self.receipt.flow.extend(flow);
     }
 
-    fn did_outside_flows(&mut self, verb: &'static str, found: Option<Found>) {
-        (self.verb, self.acted_on) = (verb, found);
-        self.receipt.flow.push(format!("# {verb}: flows have no such step"));
-    }
-
-    async fn traverse(&mut self, verb: &'static str, delta: i32) -> Result<(), LiveError> {
-        let page = self.live.page().await?;
-        page.traverse(delta).await?;
-        let link = if page.dialog().is_none() { page.place().await?.url } else { page.tabs().remove(0).0 };
-        self.verb = verb;
-        let line = self.opening(&link);
-        self.receipt.flow.push(line);
-        Ok(())
-    }
-
     async fn focus(&mut self, target: Option<&Target>) -> Result<Option<Found>, LiveError> {
         let Some(target) = target else { return Ok(None) };
         let aim = self.aim(target).await?;
@@ -239,6 +224,14 @@ impl Doing<'_> {
             secrets.add(text);
         }
         let found = page.fill(&aim.query(), text, self.wait).await?;
+        if facts.picked {
+            self.did(
+                "fill",
+                found,
+                [Command::Fill(flow::Fill { target: aim.selector, with: text.into() }).to_string()],
+            );
+            return Ok(());
+        }
         let erase = facts.values.iter().any(|value| !value.is_empty()).then(|| "eraseText".into());
         let typing = (!text.is_empty()).then(|| self.typing(text));
         self.did("fill", found, [Command::TapOn(tap(aim.selector)).to_string()].into_iter().chain(erase).chain(typing));
@@ -250,16 +243,16 @@ impl Doing<'_> {
         let choices: Vec<_> = options.iter().cloned().map(Choice::Either).collect();
         let page = self.live.page().await?;
         let found = page.choose(&aim.query(), &choices, self.wait).await?;
-        let [option] = options else {
-            self.did_outside_flows("selectOption of several options", Some(found));
-            self.verb = "selectOption";
-            return Ok(());
+        let (option, options) = match options {
+            [option] => {
+                // The first is the select's value, and the rest its chosen labels.
+                let values = page.facts(&found, None).await.map(|facts| facts.values).unwrap_or_default();
+                (Some(values.get(1).unwrap_or(option).clone()), None)
+            }
+            several => (None, Some(several.to_vec())),
         };
-        // The first is the select's value, and the rest its chosen labels.
-        let values = page.facts(&found, None).await.map(|facts| facts.values).unwrap_or_default();
-        let label = values.get(1).unwrap_or(option).clone();
         let select =
-            flow::SelectOption { target: aim.selector, option: Some(label), option_value: None, option_or_value: None };
+            flow::SelectOption { target: aim.selector, option, option_value: None, option_or_value: None, options };
         self.did("selectOption", found, [Command::SelectOption(select).to_string()]);
         Ok(())
     }

@@ -4,6 +4,7 @@ mod action;
 mod checks;
 mod doing;
 mod error;
+mod flows;
 mod look;
 mod receipt;
 mod recording;
@@ -23,13 +24,11 @@ pub use recording::flow_text;
 pub use sessions::{Limits, Sessions, Turn};
 pub use target::{Target, read_selector, selector_of};
 
-use super::event::{Event, FlowResult};
 use super::screen::View;
 use super::state::State;
 use super::{Call, Options, Session};
-use crate::config::{EngineKind, Variables};
+use crate::config::EngineKind;
 use crate::device::Driver;
-use crate::flow::Flow;
 use crate::page::{Page, Snapshot, Watch};
 use crate::secrets::Secrets;
 
@@ -109,33 +108,20 @@ impl Live {
             && self.engine().is_some()
             && self.session.screen.page().await.is_ok_and(|page| page.is_broken())
         {
-            self.session.screen.close().await;
-            (self.is_lost, self.seen, self.watch, self.captured_from) = (true, None, None, 0);
+            self.close_screen().await;
+            self.is_lost = true;
         }
+    }
+
+    async fn close_screen(&mut self) {
+        self.session.screen.close().await;
+        (self.seen, self.watch, self.captured_from) = (None, None, 0);
     }
 
     /// For what opens a page of its own, and so needs nothing of a lost one.
     async fn revive(&mut self) {
         self.bury_if_broken().await;
         self.is_lost = false;
-    }
-
-    /// Runs on the current page. Later steps see the session's own variables again.
-    pub async fn run_flow(
-        &mut self,
-        flow: &Flow,
-        variables: Variables,
-        events: &mut (dyn FnMut(Event) + Send),
-    ) -> FlowResult {
-        self.revive().await;
-        let restore = Restore {
-            variables: std::mem::replace(&mut self.session.options.variables, Arc::new(variables)),
-            session: &mut self.session,
-        };
-        restore.session.screen.terse = false;
-        let result = restore.session.run_flow(flow, events).await;
-        restore.session.remember(flow, &result);
-        result
     }
 
     /// For a line that was added to `.env` while the session was open.
@@ -147,19 +133,5 @@ impl Live {
     /// How long a step of a flow would wait for its element.
     fn flow_wait(&self) -> Duration {
         self.session.screen.wait(&Call::default())
-    }
-}
-
-/// Undoes what `run_flow` set, even if its call is cancelled halfway.
-struct Restore<'a> {
-    session: &'a mut Session,
-    variables: Arc<Variables>,
-}
-
-impl Drop for Restore<'_> {
-    fn drop(&mut self) {
-        self.session.screen.terse = true;
-        self.session.options.variables = self.variables.clone();
-        self.session.state = State::new(&self.session.options);
     }
 }

@@ -37,6 +37,8 @@ pub struct Receipt {
     pub events: Vec<String>,
     /// The steps that do the same in a flow. One that starts with `#` stands for what a flow cannot do.
     pub flow: Vec<String>,
+    /// Why the step's `expect` did not hold.
+    pub unmet: Option<LiveError>,
 }
 
 impl Receipt {
@@ -72,13 +74,17 @@ impl Live {
             receipt.tell_flow();
         }
         if let Some(expect) = expect {
-            let outcome = self.run_step(&expect, None).await;
-            receipt.events.push(match outcome {
-                Ok(result) => result
-                    .problem
-                    .map_or("expect: ok".into(), |problem| format!("expect: failed — {}", problem.message)),
-                Err(error) => format!("expect: failed — {error}"),
-            });
+            match self.run_step(&expect, None).await {
+                Ok(result) => {
+                    let warning = result.problem.map(|problem| format!("expect: failed — {}", problem.message));
+                    receipt.events.push(warning.unwrap_or("expect: ok".into()));
+                    receipt.flow.push(expect.to_string());
+                }
+                Err(error) => {
+                    receipt.events.push(format!("expect: failed — {error}"));
+                    receipt.unmet = Some(error);
+                }
+            }
         }
         Ok(receipt)
     }
@@ -190,13 +196,8 @@ pub(super) fn tabs_line(page: &Page) -> String {
     format!("tabs: {}", tabs.join(", "))
 }
 
-/// Scripts, styles, fonts and images that loaded are left out.
 fn net_line(page: &Page, mark: u64) -> Option<String> {
-    let is_of_note = |request: &Request| {
-        let is_file = matches!(&*request.kind, "Script" | "Stylesheet" | "Image" | "Font" | "Media");
-        let went_wrong = request.error.is_some() || request.status.is_some_and(|status| status >= 400);
-        request.serial > mark && (!is_file || went_wrong) && !request.url.ends_with("/favicon.ico")
-    };
+    let is_of_note = |request: &Request| request.serial > mark && request.is_of_note();
     let requests: Vec<_> = page.requests().into_iter().filter(is_of_note).collect();
     let here = page.tabs().into_iter().find_map(|(url, current)| url::Url::parse(&url).ok().filter(|_| current));
     let origin = here.map(|url| url.origin().ascii_serialization()).unwrap_or_default();

@@ -94,6 +94,17 @@ impl Live {
         }
     }
 
+    /// How a flow would name the target.
+    pub async fn selector_for(&mut self, target: &Target) -> Option<Selector> {
+        match target {
+            Target::Selector(selector) => Some(Selector::clone(selector)),
+            Target::Ref(reference) => {
+                let found = self.locate(*reference).await.ok()?;
+                self.view().await.ok()?.selector_for(&found).await.ok()?
+            }
+        }
+    }
+
     /// The element of a ref, shown or not. If the page has drawn it anew, that is the one which took its place.
     pub(super) async fn locate(&mut self, reference: u64) -> Result<Found, LiveError> {
         if let Some(found) = self.look_up(reference).await? {

@@ -4,9 +4,11 @@ mod apps;
 mod blackout;
 mod browsers;
 mod checks;
+mod commands;
 mod devices;
 mod dialogs;
 mod downloads;
+mod fault;
 mod gestures;
 mod images;
 mod locators;
@@ -23,14 +25,16 @@ use super::event::Problem;
 use super::{Call, Options, StepError};
 use crate::config::{EngineKind, Viewport};
 use crate::engine::Profile;
-use crate::flow::{Command, Form, Key, Selector, Switch};
+use crate::flow::{Command, Form, Selector};
 use crate::guard::Routes;
-use crate::page::{Choice, Clock, Found, Happening, Miss, Page, PageError, Query, Settle, Shortfall, Tap};
+use crate::page::{Clock, Found, Happening, Miss, Page, PageError, Query, Settle, Shortfall};
 pub(super) use apps::address;
 pub use blackout::{Framing, Picture};
 use browsers::Person;
+use commands::is_action;
 use devices::Driven;
 use downloads::Kept;
+use fault::{Fault, Outcome};
 use recording::Recording;
 pub use view::View;
 
@@ -38,7 +42,6 @@ pub(super) const TAPSTEP_WAIT: Duration = Duration::from_secs(10);
 const MAESTRO_WAIT: Duration = Duration::from_secs(17);
 /// For Maestro's optional steps and conditions.
 const MAESTRO_SHORT_WAIT: Duration = Duration::from_secs(7);
-const LONG_PRESS: Duration = Duration::from_secs(3);
 
 /// Opens its browser or device at the first step that needs one.
 pub struct Screen {
@@ -68,14 +71,6 @@ pub struct Screen {
     /// A failure gets no screenshot or logs, since an agent can ask for them.
     pub terse: bool,
 }
-
-/// A step's failure, before it is put in the session's terms.
-enum Fault {
-    Page(PageError),
-    Step(StepError),
-}
-
-type Outcome<T = ()> = Result<T, Fault>;
 
 impl Screen {
     pub fn new(options: &Options) -> Self {
@@ -163,11 +158,15 @@ impl Screen {
         let Some(page) = self.page.as_mut().filter(|_| !self.terse) else { return };
         let latest = |lines: Vec<String>| lines[lines.len().saturating_sub(50)..].to_vec();
         problem.console = latest(page.console().iter().map(ToString::to_string).collect());
-        problem.requests = latest(page.requests().iter().map(ToString::to_string).collect());
+        let telling = page.requests().into_iter().filter(|request| request.is_of_note() || !request.finished);
+        problem.requests = latest(telling.map(|request| request.to_string()).collect());
         if !page.is_showing_a_page() {
             return;
         }
         problem.url = page.place().await.ok().map(|place| place.url);
+        // Often the real cause, as when a login was refused.
+        let error = page.shown_error().await.unwrap_or_default().filter(|error| !problem.message.contains(error));
+        problem.message.extend(error.map(|error| format!("; the page shows the error {error}")));
         problem.snapshot = page.snapshot(None).await.ok().map(|snapshot| snapshot.excerpt());
         if let Ok(png) = page.screenshot().await {
             problem.screenshot = output::write_new(&self.options, "failure.png", &png).ok();
@@ -233,112 +232,6 @@ impl Screen {
         Query { reference: self.aimed_at, ..Query::new(selector, call.form) }
     }
 
-    async fn perform(&mut self, command: &Command, call: &mut Call) -> Outcome {
-        if self.driver().is_phone() && Box::pin(self.perform_on_phone(command, call)).await? {
-            return Ok(());
-        }
-        let wait = self.wait(call);
-        match command {
-            Command::LaunchApp(launch) => self.launch(launch, call).await?,
-            Command::StopApp(_) | Command::KillApp(_) => self.page().await?.open_blank().await?,
-            Command::ClearState(app) => self.clear_state(app.app_id.as_deref(), call).await?,
-            Command::OpenLink(open) => self.open_link(&open.link, call).await?,
-            Command::Back => self.page().await?.traverse(-1).await?,
-            Command::Forward => self.page().await?.traverse(1).await?,
-            Command::Reload => self.page().await?.traverse(0).await?,
-            Command::Fill(fill) => self.fill(fill, call).await?,
-            Command::Focus(target) => self.focus(target, call).await?,
-            Command::AssertThat(claim) => self.assert_that(claim, call).await?,
-            Command::Wait(pause) => tokio::time::sleep(pause.ms).await,
-            Command::PressKey(press) => match &press.key {
-                Key::Chord(chord) => self.page().await?.press(chord, wait).await?,
-                Key::Back => self.page().await?.traverse(-1).await?,
-                Key::Device(name) => return Err(StepError::failed(format!("the key {name} needs a device")).into()),
-            },
-            Command::TapOn(tap) => self.tap(tap, Tap::Single, call).await?,
-            Command::DoubleTapOn(tap) => self.tap(tap, Tap::Double, call).await?,
-            Command::LongPressOn(tap) => self.tap(tap, Tap::Hold(LONG_PRESS), call).await?,
-            Command::Hover(target) => self.hover(target, call).await?,
-            Command::Check(target) | Command::Uncheck(target) => {
-                let (query, checked) = (self.query(target, call), matches!(command, Command::Check(_)));
-                self.acted_on = Some(self.view().await?.set_checked(&query, checked, wait).await?);
-            }
-            Command::SelectOption(select) => {
-                let label = select.option.clone().map(Choice::Label);
-                let value = select.option_value.clone().map(Choice::Value);
-                let choices = Vec::from_iter(label.or(value).or(select.option_or_value.clone().map(Choice::Either)));
-                let query = self.query(&select.target, call);
-                self.acted_on = Some(self.page().await?.choose(&query, &choices, wait).await?);
-            }
-            Command::UploadFile(upload) => {
-                let query = self.query(&upload.target, call);
-                self.acted_on = Some(self.page().await?.upload(&query, &upload.files, wait).await?);
-            }
-            Command::InputText(input) => self.type_text(&input.text, wait).await?,
-            Command::EraseText(erase) => self.view().await?.erase(erase.characters, wait).await?,
-            Command::CopyText(copy) => {
-                let query = self.query(&copy.target, call);
-                let (found, text) = self.view().await?.text_of(&query, wait).await?;
-                (self.acted_on, call.copied) = (Some(found), Some(text));
-            }
-            Command::Scroll(scroll) => self.scroll(scroll.direction, call).await?,
-            Command::ScrollUntilVisible(scroll) => self.scroll_until_visible(scroll, call).await?,
-            Command::Swipe(swipe) => self.swipe(swipe, call).await?,
-            Command::AssertVisible(target) => self.expect(target, true, call).await?,
-            Command::AssertNotVisible(target) => self.expect(target, false, call).await?,
-            Command::ExtendedWaitUntil(until) => {
-                for (target, visible) in [(&until.visible, true), (&until.not_visible, false)] {
-                    if let Some(target) = target {
-                        self.expect(target, visible, call).await?;
-                    }
-                }
-            }
-            Command::WaitForAnimationToEnd(until) => {
-                if !self.view().await?.await_stillness(until.timeout).await? {
-                    call.log.push("the screen was still moving when the wait ended".into());
-                }
-            }
-            Command::DragAndDrop(drag) => {
-                let (from, to) = (self.query(&drag.from, call), Query::new(&drag.to, call.form));
-                self.acted_on = Some(self.page().await?.drag(&from, &to, wait).await?);
-            }
-            Command::AcceptDialog(accept) => {
-                self.answer_dialog(accept.message.as_ref(), Some(accept.input.as_deref()), call).await?
-            }
-            Command::DismissDialog(dismiss) => self.answer_dialog(dismiss.message.as_ref(), None, call).await?,
-            Command::OpenTab(open) => self.open_tab(&open.link, call).await?,
-            Command::SwitchTab(wanted) => self.switch_tab(wanted, call).await?,
-            Command::CloseTab => self.page().await?.close_tab().await?,
-            Command::SetClock(clock) => self.set_clock(clock).await?,
-            Command::AssertDownload(wanted) => self.assert_download(wanted, call).await?,
-            Command::AssertUrl(expected) => self.assert_url(expected, call).await?,
-            Command::TakeScreenshot(shot) => self.take_screenshot(shot, call).await?,
-            Command::AssertScreenshot(shot) => self.assert_screenshot(shot, call).await?,
-            Command::StartRecording(start) => self.start_recording(&start.path).await?,
-            Command::StopRecording => self.stop_recording(call).await?,
-            Command::SetLocation(position) => self.locate(*position).await?,
-            Command::Travel(travel) => self.travel(travel).await?,
-            Command::SetPermissions(set) => self.permit(&set.permissions).await?,
-            Command::SetDarkMode(set) => {
-                self.page().await?.configure(|now| now.dark = set.value == Switch::Enabled).await?
-            }
-            Command::ToggleDarkMode => self.page().await?.configure(|now| now.dark = !now.dark).await?,
-            Command::AssertDarkMode => self.assert_scheme(true, call).await?,
-            Command::AssertLightMode => self.assert_scheme(false, call).await?,
-            Command::HideKeyboard => call.log.push("the web shows no keyboard".into()),
-            _ => return Err(StepError::error(format!("`{}` is not a step of the screen", command.name())).into()),
-        }
-        Ok(())
-    }
-
-    /// Whatever goes into a password field is a secret from then on.
-    async fn type_text(&mut self, text: &str, wait: Duration) -> Outcome {
-        if self.view().await?.type_text(text, wait).await?.password {
-            self.options.secrets.add(text);
-        }
-        Ok(())
-    }
-
     /// Logs new and closed tabs, and moves downloads to the output folder.
     pub fn collect_happenings(&mut self, call: &mut Call) -> Result<(), StepError> {
         self.note_happenings(call).map_err(|fault| self.report(fault))
@@ -370,56 +263,6 @@ impl Screen {
                 }
                 error.into()
             }
-        }
-    }
-}
-
-/// Maestro counts its waits from the last of these.
-fn is_action(command: &Command) -> bool {
-    use Command::*;
-    !matches!(
-        command,
-        AssertThat(_)
-            | AssertVisible(_)
-            | AssertNotVisible(_)
-            | ExtendedWaitUntil(_)
-            | AssertUrl(_)
-            | AssertDownload(_)
-            | CopyText(_)
-            | TakeScreenshot(_)
-    )
-}
-
-impl From<PageError> for Fault {
-    fn from(error: PageError) -> Self {
-        Self::Page(error)
-    }
-}
-
-impl From<StepError> for Fault {
-    fn from(error: StepError) -> Self {
-        Self::Step(error)
-    }
-}
-
-impl From<PageError> for StepError {
-    fn from(error: PageError) -> Self {
-        let message = error.to_string();
-        match error {
-            PageError::Missed(miss) => {
-                let (expected, actual) = miss.expected_and_actual();
-                let candidates = miss.candidates.iter().map(ToString::to_string).collect();
-                Self::failed(Problem {
-                    message,
-                    candidates,
-                    expected: Some(expected),
-                    actual: Some(actual),
-                    ..Problem::default()
-                })
-            }
-            PageError::Failed(_) | PageError::Dialog(_) | PageError::Navigated => Self::failed(message),
-            PageError::Undecided { .. } => Self::undecided(message),
-            PageError::Engine(_) | PageError::Device(_) | PageError::Script(_) => Self::error(message),
         }
     }
 }

@@ -132,8 +132,8 @@ function builtInGap(element, aspect) {
   const drawing = element.parentElement?.closest('svg');
   if (drawing && isShown(drawing)) return 'it gives no boxes to the shapes and text inside an <svg>';
   const select = element.closest('select');
-  if (select && (select.multiple || select.size > 1) && isShown(select) && (element !== select || aspect !== 'shown')) {
-    return 'it draws a list box as a drop-down; use selectOption';
+  if (select && isListBox(select) && isShown(select) && (aspect === 'place' || (!is(element, 'option') && (element !== select || aspect !== 'shown')))) {
+    return 'it draws a list box as a drop-down; name an option by its text, or use selectOption';
   }
   if (select && readDroppedCss().some(({ text }) => text.includes('::picker'))) return 'it lacks customisable selects; use selectOption';
   if (lineage(element).some(animatesDisplay)) return 'it does not animate `display`';

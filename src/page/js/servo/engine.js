@@ -27,15 +27,19 @@ engine.elementAt = (root, { x, y }) => {
   return hit && modal && !holds(modal, hit) && !holds(hit, modal) ? modal : hit;
 };
 
-for (const type of ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'dblclick']) {
+/** Gives a pointer event to the element that Chromium would have hit. False if the page prevents its default. @param {Event} event @param {Element} target */
+function redirect(event, target) {
+  // Cancelling `pointerdown` would drop the mouse events after it.
+  if (!event.type.startsWith('pointer')) event.preventDefault();
+  event.stopImmediatePropagation();
+  return target.dispatchEvent(new (event instanceof PointerEvent ? PointerEvent : MouseEvent)(event.type, event));
+}
+
+for (const type of TAP_EVENTS) {
   addEventListener(type, (event) => {
     const modal = topLayer.length && event.isTrusted ? topModal() : undefined;
     if (!modal || event.composedPath().includes(modal)) return;
-    // Cancelling `pointerdown` would drop the mouse events after it.
-    if (!type.startsWith('pointer')) event.preventDefault();
-    event.stopImmediatePropagation();
-    const copy = new (event instanceof PointerEvent ? PointerEvent : MouseEvent)(type, event);
-    modal.dispatchEvent(copy);
+    redirect(event, modal);
     if (type === 'click' && is(modal, 'dialog') && modal.closedBy === 'any') modal.requestClose();
   }, true);
 }

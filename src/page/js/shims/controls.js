@@ -56,7 +56,8 @@ defaultAction('keydown', (event, control) => {
   const { key } = event;
   const arrow = ARROW_STEPS[key];
   if (!isPlainKey(event)) return false;
-  if (is(control, 'select') && (arrow || key === 'Home' || key === 'End' || (key.length === 1 && key !== ' '))) {
+  // Shift with an arrow extends the choice, which is each engine's own matter.
+  if (is(control, 'select') && !(control.multiple && event.shiftKey && arrow) && (arrow || key === 'Home' || key === 'End' || (key.length === 1 && key !== ' '))) {
     const option = optionForKey(control, key);
     if (option && !option.selected) {
       control.selectedIndex = option.index;

@@ -2,12 +2,17 @@
 
 const DIALOGS = 'dialog[open], [role=dialog], [role=alertdialog]';
 const NOTICES =
-  '[role=alert], [role=status], [aria-live=polite], [aria-live=assertive], [class*=toast], [class*=Toast], [class*=snackbar], [class*=Snackbar], [class*=error], [class*=Error], [id*=error], [class*=invalid-feedback], [class*=alert-]';
+  '[role=alert], [role=status], [aria-live=polite], [aria-live=assertive], [class*=toast], [class*=Toast], [class*=snackbar], [class*=Snackbar], [class*=error], [class*=Error], [id*=error], [class*=invalid-feedback], [class*=alert-], [class*=flash-], .flash, li.success, p.success, div.success';
 const STATEFUL = 'input, textarea, select, [contenteditable], [aria-checked], [aria-pressed], [aria-expanded], summary';
+
+/** Each with its text. @param {(Document | ShadowRoot)[]} [roots] */
+function shownNotices(roots) {
+  const notices = deepest(queryAll(NOTICES, roots).filter((element) => element.textContent?.trim() && !element.querySelector('input, select') && isShown(element)));
+  return new Map(notices.map((notice) => [notice, readableText(notice, { limit: 300 })]));
+}
 
 function observe() {
   const { roots } = searchRoots();
-  const notices = deepest(queryAll(NOTICES, roots).filter((element) => element.textContent?.trim() && !element.querySelector('input, select') && isShown(element)));
   const focused = focusedElement();
   const dialogs = queryAll(DIALOGS, roots).filter(isShown);
   return {
@@ -16,7 +21,7 @@ function observe() {
     scroll: [scrollX, scrollY].map(Math.round).join(),
     focused: is(focused, 'body', 'html', 'iframe') ? null : focused,
     dialogs: new Map(dialogs.map((dialog) => [dialog, containerName(dialog, 'dialog') || readableText(dialog, { limit: 100 })])),
-    notices: new Map(notices.map((notice) => [notice, readableText(notice, { limit: 300 })])),
+    notices: shownNotices(roots),
     fields: new Map(queryAll(STATEFUL, roots).map((field) => [field, stateText(fieldValue(field, roleOf(field)), statesOf(field))])),
   };
 }
@@ -34,7 +39,7 @@ commands.watchChanges = () => {
   const refused = [];
   const keep = (/** @type {MutationRecord[]} */ batch) => records.push(...batch.slice(0, 1000 - records.length));
   const observer = new NativeMutationObserver(keep);
-  for (const root of before.roots) observer.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
+  for (const root of before.roots) observer.observe(root, { subtree: true, childList: true, characterData: true, attributes: true, attributeOldValue: true });
   const onInvalid = (/** @type {Event} */ event) => refused.push(/** @type {Field} */ (event.target));
   addEventListener('invalid', onInvalid, true);
   const stop = () => {
@@ -53,12 +58,19 @@ function noticeKind(notice, text) {
   return /error|invalid|danger/i.test(marks) || (complains && notice.closest('[role=alert]')) ? 'error' : 'toast';
 }
 
+commands.shownError = () => {
+  const [, text] = [...shownNotices()].find(([notice, words]) => words && noticeKind(notice, words) === 'error') ?? [];
+  return text && quote(text, 200);
+};
+
 /** The texts that the changes brought, but for those of `told`. @param {MutationRecord[]} records @param {Element[]} told */
 function newTexts(records, told) {
   const holder = (/** @type {Node} */ node) => (isElement(node) ? node : (node.parentElement ?? []));
+  const reveals = (/** @type {MutationRecord} */ { attributeName, oldValue }) =>
+    attributeName === 'hidden' || (attributeName === 'style' && /display:\s*none/.test(oldValue ?? ''));
   const changed = new Set(
-    records.flatMap(({ type, target, addedNodes, attributeName }) =>
-      type === 'childList' ? [...addedNodes].slice(0, 200).flatMap(holder) : type === 'characterData' || attributeName === 'hidden' ? holder(target) : [],
+    records.flatMap((record) =>
+      record.type === 'childList' ? [...record.addedNodes].slice(0, 200).flatMap(holder) : record.type === 'characterData' || reveals(record) ? holder(record.target) : [],
     ),
   );
   const gone = new Set(records.flatMap(({ removedNodes }) => [...removedNodes].slice(0, 200).map((node) => node.textContent)));
@@ -74,7 +86,8 @@ commands.changes = (/** @type {{ acted?: number }} */ { acted }) => {
   const { before, records = [], refused = [] } = watching ?? {};
   watching = undefined;
   const after = observe();
-  const refusals = refused.map((field) => /** @type {const} */ ([field, field.validationMessage || 'its value is not valid']));
+  // Scripts also make a field invalid for a moment, to ask the browser something.
+  const refusals = [...new Set(refused)].filter((field) => field.validity?.valid !== true).map((field) => /** @type {const} */ ([field, field.validationMessage || 'its value is not valid']));
   const events = eventsBetween(before, after, { acted, refusals, noticeKind, newTexts: (told) => newTexts(records, told) });
   if (before && before.scroll !== after.scroll && before.url === after.url) events.push(`scrolled to ${after.scroll}`);
   if (!events.length && records.length) events.push('changed');

@@ -68,8 +68,14 @@ function shownHtml(root) {
     if (is(element, 'img')) return ` alt="${escapeHtml(element.alt)}" src="${element.src.startsWith('data:') ? 'data:' : escapeHtml(element.src)}"`;
     return ['class', 'start'].map((name) => (is(element, 'code', 'ol') && element.hasAttribute(name) ? ` ${name}="${escapeHtml(element.getAttribute(name) ?? '')}"` : '')).join('');
   };
+  /** Markdown has no table without a header, and no image without an address. @param {Element} element */
+  const opening = (element) => {
+    if (is(element, 'img') && !element.getAttribute('src')) return escapeHtml(element.alt);
+    const columns = is(element, 'table') && !element.querySelector('th, thead, table') ? (element.querySelector('tr')?.children.length ?? 0) : 0;
+    return `<${element.localName}${attributes(element)}>${columns > 1 ? `<thead><tr>${'<th></th>'.repeat(columns)}</tr></thead>` : ''}`;
+  };
   walkShown(root, {
-    open: (element, display) => (html += MARKED_TAGS.test(element.localName) ? `<${element.localName}${attributes(element)}>` : boundary(element, display)),
+    open: (element, display) => (html += MARKED_TAGS.test(element.localName) ? opening(element) : boundary(element, display)),
     close: (element, display) => (html += is(element, 'br', 'hr', 'img') ? '' : MARKED_TAGS.test(element.localName) ? `</${element.localName}>` : boundary(element, display)),
     text: (text) => (html += escapeHtml(text)),
   });

@@ -116,6 +116,7 @@ commands.facts = (/** @type {ByRef & { attribute?: string }} */ { ref, attribute
   return {
     values: isField(field) ? [field.value, ...(is(field, 'select') ? chosenLabels(field) : [])] : isEditable(field) ? [readableText(field)] : [],
     password: is(field, 'input') && field.type === 'password',
+    picked: isPicked(field),
     enabled: isEnabled(field),
     attribute: attribute ? element.getAttribute(attribute) : undefined,
   };

@@ -1,0 +1,5 @@
+appId: ${BASE}/select-two-lists.html
+commands:
+  - launchApp
+  - tapOn: Lock
+  - tapOn: Olives

@@ -1,0 +1,4 @@
+appId: ${BASE}/select-two-lists.html
+commands:
+  - launchApp
+  - assertNotVisible: Olives
