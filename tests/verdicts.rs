@@ -2,6 +2,7 @@
 
 #[path = "light/alone.rs"]
 mod alone;
+mod django;
 mod support;
 
 use std::collections::BTreeMap;
