@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
@@ -109,16 +110,27 @@ export function lightpandaMcp({ airstep, engines, folder }) {
   return program ? [{ name: "lightpanda mcp", start }] : [];
 }
 
-/** A tool whose every call is a process. @type {(program: string, folder: string, env: object) => { said: string[], run: (...args: string[]) => Promise<string> }} */
+/** A tool whose every call is a process. @param {string} program @param {string} folder @param {object} env */
 export function commandLine(program, folder, env) {
   /** @type {string[]} */
   const said = [];
+  const options = { cwd: folder, env: { ...process.env, ...env }, maxBuffer: Infinity };
   const run = async (/** @type {string[]} */ ...args) => {
-    const { stdout } = await promisify(execFile)(program, args, { cwd: folder, env: { ...process.env, ...env }, maxBuffer: Infinity });
+    const { stdout } = await promisify(execFile)(program, args, options);
     said.push(args.join(" "), stdout);
     return stdout;
   };
-  return { said, run };
+  /**
+   * The median milliseconds of a call, and what the calls printed. Node itself takes 5 ms to start a process.
+   * @param {number} runs @param {string[]} args
+   */
+  const time = async (runs, args) => {
+    const [results, command] = [join(folder, "times.json"), [program, ...args].map((word) => JSON.stringify(word)).join(" ")];
+    const flags = ["--shell=none", "--style=none", "--output=inherit", `--runs=${runs}`, `--export-json=${results}`];
+    const { stdout } = await promisify(execFile)("hyperfine", [...flags, command], options);
+    return { median: JSON.parse(readFileSync(results, "utf8")).results[0].median * 1000, stdout };
+  };
+  return { said, run, time };
 }
 
 /** Its native program, without the Node wrapper's start-up. @param {Bench} bench */

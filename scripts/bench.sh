@@ -7,7 +7,7 @@
 
 install_node_modules
 if [[ " $* " != *" --help "* ]]; then
-  install_packages chromium-headless-shell nats-server wrk || echo "the rows that need them will fail" >&2
+  install_packages chromium-headless-shell hyperfine nats-server wrk || echo "the rows that need them will fail" >&2
   [ -n "${AIRSTEP:-}" ] || scripts/dist.sh >&2
   export AIRSTEP=${AIRSTEP:-$PWD/dist/airstep}
 fi

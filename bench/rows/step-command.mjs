@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 
-import { agentBrowserCommand, commandLine, tabulate, timed } from "../agents.mjs";
+import { agentBrowserCommand, commandLine, tabulate } from "../agents.mjs";
 
 export const about = "the step command `url`, whole process";
 
@@ -14,10 +14,12 @@ export function measure(bench, runs) {
     }),
   ];
   const url = `${bench.site.url}/orders.html?rows=20`;
-  return tabulate(["Median, ms"], tools, async ({ run, open, ask }) => {
+  return tabulate(["Median, ms"], tools, async ({ run, time, open, ask }) => {
     try {
       await run(open, url);
-      return [await timed(runs * 3, async () => assert.equal((await run(...ask)).trim(), url))];
+      const { median, stdout } = await time(runs * 3, ask);
+      assert.equal(stdout, `${url}\n`.repeat(runs * 3));
+      return [median];
     } finally {
       await run("close");
     }
