@@ -81,6 +81,8 @@ pub fn launch(kind: EngineKind, network: &Network, proxy: &str, region: &Region)
         // Huge pages would quadruple the heap of a small page, and save no time.
         EngineKind::Servo => launch.env("MIMALLOC_ALLOW_THP", "0").control_pipe().arg(folder).arg(proxy),
         EngineKind::Light => {
+            // Each session has a thread, and a heap for each would keep what the others have freed.
+            launch.env("MALLOC_ARENA_MAX", "1");
             launch.args(["serve", "--http-proxy", proxy, "--unix-socket"]).arg(light_socket(&folder));
             launch.args(region.locale.iter().flat_map(|locale| ["--locale".into(), locale.to_string()]));
             launch.args(region.time_zone.iter().flat_map(|zone| ["--timezone".into(), zone.to_string()]));
