@@ -154,8 +154,9 @@ addEventListener('invalid', (event) => {
   complaints.push(event);
   NativePromise.resolve().then(() => {
     if (complaints.find((one) => !one.defaultPrevented) === event) field.focus();
-    if (complaints.at(-1) === event) complaints = [];
   });
+  // Microtasks run between the complaints of one form.
+  nativeSetTimeout(() => (complaints = []));
 }, true);
 
 // `<details>` announces its changes, and closes the others of its name.
