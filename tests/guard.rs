@@ -152,8 +152,8 @@ async fn plain_http_reaches_the_users_proxy_as_a_request_even_from_a_tunnel() {
 
 #[test]
 fn no_proxy_is_read_as_people_write_it() {
-    // A SOCKS proxy is refused, which shows whether it would be used without any connection.
-    let network = network(&[("ALL_PROXY", "socks5://127.0.0.1:1"), ("no_proxy", "*.corp.test 10.0.0.0/8,App.Test")]);
+    // A SOCKS 4 proxy is refused, which shows whether it would be used without any connection.
+    let network = network(&[("ALL_PROXY", "socks4://127.0.0.1:1"), ("no_proxy", "*.corp.test 10.0.0.0/8,App.Test")]);
     let direct = |host: &str| network.check_url(&format!("https://{host}/").parse().unwrap()).is_ok();
     for host in ["a.corp.test", "10.2.3.4", "app.test:8443", "localhost", "127.0.0.2", "[::1]"] {
         assert!(direct(host), "{host}");

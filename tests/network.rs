@@ -10,7 +10,7 @@ use airstep::guard::{Network, explain};
 use host::flow;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use support::*;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, copy_bidirectional};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, copy_bidirectional};
 use tokio::runtime::Runtime;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
@@ -31,9 +31,21 @@ fn listen<F: Future<Output = std::io::Result<()>> + Send + 'static>(
     address
 }
 
+fn tls_before(behind: SocketAddr, acceptor: &TlsAcceptor, runtime: &Runtime) -> SocketAddr {
+    let acceptor = acceptor.clone();
+    listen(runtime, move |stream| {
+        let handshake = acceptor.accept(stream);
+        async move {
+            let mut client = handshake.await?;
+            copy_bidirectional(&mut client, &mut tokio::net::TcpStream::connect(behind).await?).await.map(drop)
+        }
+    })
+}
+
 /// An HTTPS site for `localhost` and `app.test`, under a CA of its own.
 struct Secure {
     ca: CertifiedIssuer<'static, KeyPair>,
+    acceptor: TlsAcceptor,
     address: SocketAddr,
     runtime: Runtime,
     site: Server,
@@ -58,15 +70,8 @@ impl Secure {
             .unwrap();
 
         let (runtime, site) = (Runtime::new().unwrap(), Site::new().page("/", "<h1>Secure</h1>").serve());
-        let (acceptor, behind) = (TlsAcceptor::from(Arc::new(config)), site.address);
-        let address = listen(&runtime, move |stream| {
-            let handshake = acceptor.accept(stream);
-            async move {
-                let mut client = handshake.await?;
-                copy_bidirectional(&mut client, &mut tokio::net::TcpStream::connect(behind).await?).await.map(drop)
-            }
-        });
-        Self { ca, address, runtime, site }
+        let acceptor = TlsAcceptor::from(Arc::new(config));
+        Self { ca, address: tls_before(site.address, &acceptor, &runtime), acceptor, runtime, site }
     }
 
     fn url(&self, host: &str) -> String {
@@ -88,6 +93,39 @@ impl Secure {
             }
         });
         (address, heads)
+    }
+
+    /// A SOCKS 5 proxy for `me` with the password `p@ss`. It knows only `app.test`, which is this site.
+    fn socks(&self) -> SocketAddr {
+        async fn counted(client: &mut tokio::net::TcpStream, skipped: usize) -> std::io::Result<Vec<u8>> {
+            client.read_exact(&mut vec![0; skipped]).await?;
+            let mut bytes = vec![0; client.read_u8().await?.into()];
+            client.read_exact(&mut bytes).await.map(|_| bytes)
+        }
+        let (secure, plain) = (self.address, self.site.address);
+        listen(&self.runtime, move |mut client| async move {
+            counted(&mut client, 1).await?;
+            client.write_all(&[5, 2]).await?;
+            if counted(&mut client, 1).await? != b"me" || counted(&mut client, 0).await? != b"p@ss" {
+                return client.write_all(&[1, 1]).await;
+            }
+            client.write_all(&[1, 0]).await?;
+            let (is_known, port) = (counted(&mut client, 4).await? == b"app.test", client.read_u16().await?);
+            client.write_all(&[5, if is_known { 0 } else { 4 }, 0, 1, 0, 0, 0, 0, 0, 0]).await?;
+            let mut server = tokio::net::TcpStream::connect(if port == 80 { plain } else { secure }).await?;
+            copy_bidirectional(&mut client, &mut server).await.map(drop)
+        })
+    }
+
+    /// Opens and requests `app.test`, over http and https.
+    fn project(&self) -> Project {
+        let project = Project::new().env("RUNNER_CA_CERT", "ca.pem").file("ca.pem", self.ca.pem());
+        for scheme in ["http", "https"] {
+            let url = format!("{scheme}://app.test/");
+            project.write(&format!("page/{scheme}.yaml"), flow(&url, &["assertVisible: Secure"]));
+            project.write(&format!("request/{scheme}.yaml"), request_flow(&url));
+        }
+        project
     }
 }
 
@@ -162,6 +200,58 @@ fn engines_and_requests_go_through_the_users_proxies_alike() {
             "{heads}"
         );
     }
+}
+
+#[test]
+fn a_socks_proxy_carries_pages_and_requests_and_resolves_their_names() {
+    let secure = Secure::new();
+    let socks = secure.socks();
+    let project = |password| secure.project().env("ALL_PROXY", format!("socks5://me:{password}@{socks}"));
+    for (engine, flows) in engines().into_iter().map(|engine| (engine, "page")).chain([("auto", "request")]) {
+        project("p%40ss").test(&["--engine", engine, flows]).exits(0);
+        project("hunter2").test(&["--engine", engine, flows]).exits(1).says("0 passed").never_says("hunter2");
+    }
+}
+
+#[test]
+fn a_proxy_is_reached_over_tls_only_if_its_certificate_is_trusted() {
+    let secure = Secure::new();
+    let (tunnels, heads) = secure.proxy();
+    let [plain, tunnels] = [secure.site.address, tunnels].map(|behind| {
+        format!("https://me:word@localhost:{}", tls_before(behind, &secure.acceptor, &secure.runtime).port())
+    });
+    let project = || secure.project().env("HTTP_PROXY", &plain).env("HTTPS_PROXY", &tunnels);
+    for (engine, flows) in engines().into_iter().map(|engine| (engine, "page")).chain([("auto", "request")]) {
+        let args = ["--engine", engine, flows];
+        project().env("RUNNER_CA_CERT", "").test(&args).exits(1).says("0 passed").says("RUNNER_CA_CERT");
+        assert_eq!(*heads.lock().unwrap(), "", "{engine}");
+        project().test(&args).exits(0);
+        assert!(std::mem::take(&mut *heads.lock().unwrap()).contains("CONNECT app.test:443 "), "{engine}");
+    }
+}
+
+#[test]
+fn a_database_is_under_the_same_roots_and_the_same_guard() {
+    let secure = Secure::new();
+    let acceptor = secure.acceptor.clone();
+    // As much of PostgreSQL as it takes to agree on TLS, and then to turn the user away.
+    let database = listen(&secure.runtime, move |mut client| {
+        let acceptor = acceptor.clone();
+        async move {
+            client.read_u64().await?;
+            client.write_all(b"S").await?;
+            let mut client = acceptor.accept(client).await?;
+            client.read_u64().await?;
+            let fields = b"SFATAL\0C28000\0Mmet over TLS\0\0";
+            client.write_all(&[&b"E"[..], &(fields.len() as u32 + 4).to_be_bytes(), fields].concat()).await?;
+            tokio::io::copy(&mut client, &mut tokio::io::sink()).await.map(drop)
+        }
+    });
+    let db = format!("postgres://ada@localhost:{}/app?sslmode=verify-full", database.port());
+    let project = || secure.project().file("a.yaml", format!("db: {db}\ncommands: [sql: {{ query: select 1 }}]"));
+    project().test(&["a.yaml"]).fails_at(1).says("met over TLS");
+    project().env("RUNNER_CA_CERT", "").test(&["a.yaml"]).fails_at(1).says("RUNNER_CA_CERT");
+    project().env("RUNNER_BLOCK_CIDRS", "127.0.0.1").test(&["a.yaml"]).fails_at(1).says("address guard refused");
 }
 
 #[test]

@@ -50,7 +50,12 @@ fn params_are_coerced_and_values_keep_their_types() {
 fn text_stays_text() {
     let text = r"\'); drop table notes; -- $2 é🙂 \\ '' $$";
     let steps = r#"- sql: { exec: "insert into notes (id, title) values (1, $1)", params: ["${TEXT}"] }
-- sql: { query: select title from notes, assert: { first: { title: "${TEXT}" } } }"#;
+- sql: { query: select title from notes, assert: { first: { title: "${TEXT}" } } }
+- sql:
+    query: |
+      select '<${TEXT}>' as "it's", -- that's all
+        '${TEXT.replaceAll("'", "''")}' as doubled, ${"'whole'"} as code
+    assert: { first: { "it's": "<${TEXT}>", doubled: "${TEXT}", code: whole } }"#;
     for db in databases() {
         project(&db, &format!("{TABLE}{steps}")).env("TEXT", text).test(&["a.yaml"]).exits(0);
     }

@@ -51,9 +51,7 @@ impl Access {
     pub fn add_headers(&self, url: &Url, headers: &mut HeaderMap) {
         let Some(credentials) = self.credentials_for(url) else { return };
         headers.extend(credentials.headers.clone());
-        if let Some((name, password)) = &credentials.basic
-            && let Ok(value) =
-                HeaderValue::try_from(format!("Basic {}", BASE64_STANDARD.encode(format!("{name}:{password}"))))
+        if let Some(value) = credentials.basic.as_ref().and_then(|(name, password)| basic_authorization(name, password))
         {
             headers.entry(AUTHORIZATION).or_insert(value);
         }
@@ -63,6 +61,10 @@ impl Access {
     pub(super) fn has_credentials_at(&self, url: &Url) -> bool {
         self.credentials.iter().any(|own| authority(&own.origin) == authority(url))
     }
+}
+
+pub(super) fn basic_authorization(name: &str, password: &str) -> Option<HeaderValue> {
+    format!("Basic {}", BASE64_STANDARD.encode(format!("{name}:{password}"))).try_into().ok()
 }
 
 /// A client certificate with its key.

@@ -4,17 +4,21 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::StreamExt;
+use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
+use futures_util::{StreamExt, TryFutureExt};
 use http_body_util::Empty;
+use hyper::Uri;
 use hyper::body::Bytes;
 use hyper::header::{HOST, PROXY_AUTHORIZATION};
+use hyper_util::client::legacy::connect::proxy::SocksV5;
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::pki_types::ServerName;
+use tower::{ServiceExt, service_fn};
 use url::{Host, Url};
 
 use super::rules::is_loopback;
@@ -27,6 +31,8 @@ const LOOKUP_LIMIT: Duration = Duration::from_secs(8);
 pub(super) const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 /// How long one address may stay silent before the next is tried beside it (RFC 8305).
 const NEXT_ADDRESS_AFTER: Duration = Duration::from_millis(250);
+/// Loopback answers at once, or has dropped the call.
+const REDIAL_AFTER: Duration = Duration::from_millis(10);
 
 pub(super) trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}
@@ -128,7 +134,7 @@ async fn connect_to_any(addresses: Vec<IpAddr>, port: u16) -> Result<TcpStream, 
     let mut attempts = FuturesUnordered::new();
     let mut cause = None;
     loop {
-        attempts.extend(untried.next().map(|address| TcpStream::connect(SocketAddr::new(address, port))));
+        attempts.extend(untried.next().map(|address| connect_to(SocketAddr::new(address, port))));
         let attempt = tokio::select! {
             attempt = attempts.next() => attempt,
             () = sleep(NEXT_ADDRESS_AFTER), if untried.len() > 0 => continue,
@@ -144,7 +150,22 @@ async fn connect_to_any(addresses: Vec<IpAddr>, port: u16) -> Result<TcpStream, 
     }
 }
 
+/// A server whose backlog is full ignores a call, and the kernel would repeat it only after a second.
+async fn connect_to(address: SocketAddr) -> std::io::Result<TcpStream> {
+    if !address.ip().is_loopback() {
+        return TcpStream::connect(address).await;
+    }
+    loop {
+        if let Ok(outcome) = timeout(REDIAL_AFTER, TcpStream::connect(address)).await {
+            return outcome;
+        }
+    }
+}
+
 async fn ask_for_tunnel(stream: Stream, proxy: &UserProxy, target: &str) -> Result<Stream, Cause> {
+    if proxy.is_socks() {
+        return ask_for_socks_tunnel(stream, proxy, target.parse().map_err(broken)?).await;
+    }
     let mut request = hyper::Request::connect(target).header(HOST, target);
     if let Some(authorization) = proxy.authorization() {
         request = request.header(PROXY_AUTHORIZATION, authorization);
@@ -157,6 +178,17 @@ async fn ask_for_tunnel(stream: Stream, proxy: &UserProxy, target: &str) -> Resu
         return Err(Cause::Denied(response.status()));
     }
     Ok(Box::new(TokioIo::new(hyper::upgrade::on(response).await.map_err(broken)?)))
+}
+
+/// Boxed, since the compiler cannot otherwise prove that a future which holds it is `Send`.
+fn ask_for_socks_tunnel(stream: Stream, proxy: &UserProxy, target: Uri) -> BoxFuture<'static, Result<Stream, Cause>> {
+    let mut stream = Some(TokioIo::new(stream));
+    let connected = service_fn(move |_| std::future::ready(stream.take().ok_or(Cause::NotListening)));
+    let mut socks = SocksV5::new(Uri::default(), connected);
+    if let Some((name, password)) = proxy.login() {
+        socks = socks.with_auth(name, password);
+    }
+    Box::pin(socks.oneshot(target).map_ok(TokioIo::into_inner).map_err(broken))
 }
 
 pub(super) fn blame(proxy: &UserProxy, cause: Cause) -> Cause {

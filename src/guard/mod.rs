@@ -1,6 +1,6 @@
 //! Which addresses pages and requests may reach, and the connections that enforce it.
 //!
-//! [`Rules`] decides for the whole run, and a [`Policy`] for one session. [`Network`] applies them to airstep's own
+//! `Rules` decides for the whole run, and a [`Policy`] for one session. [`Network`] applies them to airstep's own
 //! HTTP clients, and [`Proxy`] to the engines.
 
 mod access;
@@ -29,5 +29,6 @@ pub use pattern::{HostPattern, UrlPattern, fits_wildcards};
 pub use policy::Policy;
 pub use proxy::Proxy;
 pub use routes::{Answer, ROUTE_HEADER, Route, Routes};
-pub use rules::{Refusal, Rules};
+use rules::Rules;
+pub use rules::{Refusal, is_loopback};
 pub use trouble::{Cause, Trouble};

@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use ipnet::IpNet;
-use url::Url;
+use url::{Host, Url};
 
+use super::dial::resolve;
+use super::pattern::parse_range;
 use super::roots::Roots;
 use super::upstream::UserProxies;
-use super::{Refusal, Rules};
+use super::{Cause, Refusal, Rules};
 
 #[derive(Debug, thiserror::Error)]
 pub enum SettingError {
@@ -58,6 +60,18 @@ impl Network {
         self.proxies.for_url(url).map(drop)
     }
 
+    /// The addresses of a host, for a connection that is not HTTP. Connect to these, and not to the name.
+    pub async fn addresses_of(&self, host: &str) -> Result<Vec<IpAddr>, Cause> {
+        let name = host.trim_matches(['[', ']']).to_lowercase();
+        let host = match name.parse() {
+            Ok(IpAddr::V4(address)) => Host::Ipv4(address),
+            Ok(IpAddr::V6(address)) => Host::Ipv6(address),
+            Err(_) => Host::Domain(name.as_str()),
+        };
+        self.rules.check_host(&host)?;
+        resolve(&self.rules, host).await
+    }
+
     /// Every trusted root: the host's, or the bundled ones where it has none, and those of `RUNNER_CA_CERT`.
     pub fn roots_pem(&self) -> &[u8] {
         self.roots.pem()
@@ -79,9 +93,6 @@ fn parse_ranges(text: &str) -> Result<Vec<IpNet>, SettingError> {
     text.split([',', ';', ' ', '\n'])
         .map(str::trim)
         .filter(|part| !part.is_empty())
-        .map(|part| {
-            let range = part.parse().or_else(|_| part.parse::<IpAddr>().map(IpNet::from));
-            range.map_err(|_| SettingError::Range(part.to_owned()))
-        })
+        .map(|part| parse_range(part).ok_or_else(|| SettingError::Range(part.to_owned())))
         .collect()
 }

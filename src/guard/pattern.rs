@@ -16,6 +16,11 @@ pub fn fits_wildcards(pattern: &str, text: &str) -> bool {
     parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)).is_some_and(|rest| rest.ends_with(last))
 }
 
+/// A range such as `10.0.0.0/8`, or one address.
+pub(super) fn parse_range(text: &str) -> Option<IpNet> {
+    text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from)).ok()
+}
+
 /// One entry of `allowedHosts`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum HostPattern {
@@ -33,7 +38,7 @@ impl FromStr for HostPattern {
 
     fn from_str(text: &str) -> Result<Self, NotAHost> {
         let text = text.trim();
-        if let Ok(range) = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from)) {
+        if let Some(range) = parse_range(text) {
             return Ok(Self::Range(range));
         }
         let authority = text.split_once("://").map_or(text, |(_, rest)| rest.split('/').next().unwrap_or(rest));

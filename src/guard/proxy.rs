@@ -265,10 +265,10 @@ impl Relay {
         onward: Onward,
     ) -> Result<Reply, Cause> {
         let host = authority(origin);
-        // HTTPS or a WebSocket needs a tunnel through the user's proxy, which `Dialer::open` makes.
+        // HTTPS, a WebSocket or SOCKS needs a tunnel through the user's proxy, which `Dialer::open` makes.
         let upgrade = request.headers().contains_key(UPGRADE).then(|| hyper::upgrade::on(&mut request));
-        let proxy =
-            self.dialer.network.proxies.for_url(origin)?.filter(|_| upgrade.is_none() && origin.scheme() == "http");
+        let is_plain = upgrade.is_none() && origin.scheme() == "http";
+        let proxy = self.dialer.network.proxies.for_url(origin)?.filter(|proxy| is_plain && !proxy.is_socks());
 
         let path = request.uri().path_and_query().map_or("/", |path| path.as_str());
         let base = proxy.map(|_| origin.origin().ascii_serialization()).unwrap_or_default();

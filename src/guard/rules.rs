@@ -47,7 +47,7 @@ pub enum Refusal {
     Listed { address: IpAddr, range: IpNet },
     #[error("{0} is blocked, since it is not in the config's `allowedHosts`")]
     NotAllowed(String),
-    #[error("{variable} names a {scheme} proxy; give an http or https proxy, or list this host in NO_PROXY")]
+    #[error("{variable} names a {scheme} proxy; give an http, https or socks5 proxy, or list this host in NO_PROXY")]
     ProxyKind { variable: &'static str, scheme: String },
 }
 
@@ -80,7 +80,7 @@ impl Rules {
         }
     }
 
-    pub fn check_host(&self, host: &Host<impl AsRef<str>>) -> Result<(), Refusal> {
+    pub(super) fn check_host(&self, host: &Host<impl AsRef<str>>) -> Result<(), Refusal> {
         match host {
             Host::Ipv4(address) => self.check_address((*address).into()),
             Host::Ipv6(address) => self.check_address((*address).into()),
@@ -123,7 +123,7 @@ fn reached_by(address: IpAddr) -> IpAddr {
 }
 
 /// Whether `host` is this machine, by address or by a name that RFC 6761 reserves for it.
-pub(super) fn is_loopback(host: &Host<impl AsRef<str>>) -> bool {
+pub fn is_loopback(host: &Host<impl AsRef<str>>) -> bool {
     match host {
         Host::Ipv4(address) => address.is_loopback() || address.is_unspecified(),
         Host::Ipv6(address) => address.to_canonical().is_loopback() || address.is_unspecified(),

@@ -1,13 +1,17 @@
 //! The user's own proxies, from the usual variables.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper::header::HeaderValue;
 use hyper_util::client::proxy::matcher::Matcher;
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
+use super::access::basic_authorization;
 use super::rules::is_loopback;
 use super::{Refusal, SettingError};
+
+/// SOCKS 5 in which the proxy resolves names, as Chromium has it. Behind `ssh -D` only the far side knows them.
+const SOCKS: &str = "socks5h";
+const SOCKS_PORT: u16 = 1080;
 
 pub(super) struct UserProxy {
     variable: &'static str,
@@ -15,18 +19,35 @@ pub(super) struct UserProxy {
 }
 
 impl UserProxy {
+    fn parse(variable: &'static str, value: &str) -> Result<Self, SettingError> {
+        let (scheme, rest) = value.split_once("://").unwrap_or(("http", value));
+        let is_socks = ["socks", "socks5", SOCKS].iter().any(|own| own.eq_ignore_ascii_case(scheme));
+        let url = Url::parse(&format!("{}://{rest}", if is_socks { SOCKS } else { scheme }));
+        let mut url = url.or(Err(SettingError::Proxy(variable)))?;
+        if is_socks && url.port().is_none() {
+            url.set_port(Some(SOCKS_PORT)).or(Err(SettingError::Proxy(variable)))?;
+        }
+        Ok(Self { variable, url })
+    }
+
     /// Host and port, without the credentials.
     pub fn name(&self) -> String {
         self.url[Position::BeforeHost..Position::AfterPort].to_owned()
     }
 
+    pub fn is_socks(&self) -> bool {
+        self.url.scheme() == SOCKS
+    }
+
+    /// The user's name and password.
+    pub fn login(&self) -> Option<(String, String)> {
+        let decode = |part| percent_decode_str(part).decode_utf8_lossy().into_owned();
+        let name = Some(self.url.username()).filter(|name| !name.is_empty())?;
+        Some((decode(name), decode(self.url.password().unwrap_or_default())))
+    }
+
     pub fn authorization(&self) -> Option<HeaderValue> {
-        if self.url.username().is_empty() {
-            return None;
-        }
-        let pair = format!("{}:{}", self.url.username(), self.url.password().unwrap_or_default());
-        let encoded = BASE64_STANDARD.encode(percent_decode_str(&pair).collect::<Vec<_>>());
-        HeaderValue::try_from(format!("Basic {encoded}")).ok()
+        self.login().and_then(|(name, password)| basic_authorization(&name, &password))
     }
 }
 
@@ -47,9 +68,7 @@ pub(super) struct UserProxies {
 impl UserProxies {
     pub fn read(variable: &impl Fn(&str) -> Option<String>) -> Result<Self, SettingError> {
         let proxy = |names: [&'static str; 4]| {
-            let (name, value) = names.into_iter().find_map(|name| Some((name, variable(name)?)))?;
-            let address = if value.contains("://") { value } else { format!("http://{value}") };
-            Some(Url::parse(&address).map(|url| UserProxy { variable: name, url }).or(Err(SettingError::Proxy(name))))
+            names.into_iter().find_map(|name| Some(UserProxy::parse(name, &variable(name)?)))
         };
         // `*.corp` and spaces are common in this list, and the matcher knows neither.
         let listed = ["no_proxy", "NO_PROXY"].map(|name| variable(name).unwrap_or_default()).join(",");
@@ -77,7 +96,7 @@ impl UserProxies {
             return Ok(None);
         }
         match proxy.url.scheme() {
-            "http" | "https" => Ok(Some(proxy)),
+            "http" | "https" | SOCKS => Ok(Some(proxy)),
             scheme => Err(Refusal::ProxyKind { variable: proxy.variable, scheme: scheme.to_owned() }),
         }
     }

@@ -152,7 +152,7 @@ impl Run<'_> {
             // Out of the map while in use, so that one that failed or was abandoned is never used again.
             let mut connection = match self.state.databases.remove(&address) {
                 Some(connection) => connection,
-                None => attempts.make(Connection::open(&address, sql.exec.is_some())).await??,
+                None => attempts.make(Connection::open(&address, sql.exec.is_some(), &self.options.network)).await??,
             };
             let outcome = match attempts.make(connection.run(&statement)).await? {
                 Err(_) if Instant::now() >= attempts.deadline => return Err(attempts.given_up()),

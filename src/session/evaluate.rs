@@ -12,6 +12,7 @@ use crate::config::yaml::{Source, suggest};
 use crate::flow::{Form, Late, Script};
 use crate::request::{Body, Outgoing};
 use crate::script::{self, FormPart, HttpCall, Job, Progress, Question, ScriptError, Totp, Value};
+use crate::sql;
 
 const HTTP_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(300);
 /// Seconds that a one-time code must have left, so that it can be typed and sent.
@@ -20,13 +21,15 @@ const TOTP_MARGIN: f64 = 2.0;
 const MAX_LOG_LINES: usize = 1000;
 const MAX_LOG_BYTES: usize = 16 << 20;
 
-/// What `undefined` does in tapstep's form. In Maestro's it is always text.
+/// What a value is evaluated for.
 #[derive(Clone, Copy, PartialEq)]
-enum Undefined {
-    /// The text would be typed or sent, so this is a mistake.
-    Fails,
-    /// Only the bare name of a variable that is not set fails.
-    IsText,
+enum Use {
+    /// It is typed or sent, so in tapstep's form `undefined` is a mistake.
+    Text,
+    /// The same, and inside a string of the statement it stays text.
+    Sql,
+    /// A condition or an `evalScript`. Only the bare name of a variable that is not set is a mistake.
+    Script,
 }
 
 impl Run<'_> {
@@ -40,7 +43,9 @@ impl Run<'_> {
         for scalar in pending.node.scalars() {
             values.push(match scalar.text().filter(|text| template::is_template(text)) {
                 Some(text) => {
-                    let value = self.interpolate(text, pending.form).await;
+                    let is_own = |key| pending.node.get(key).is_some_and(|node| std::ptr::eq(node, scalar));
+                    let is_statement = pending.command == "sql" && (is_own("query") || is_own("exec"));
+                    let value = self.fill(text, pending.form, if is_statement { Use::Sql } else { Use::Text }).await;
                     Some(value.map_err(|error| error.at(&pending.source, scalar.span))?)
                 }
                 None => None,
@@ -58,14 +63,14 @@ impl Run<'_> {
     }
 
     pub async fn interpolate(&mut self, text: &str, form: Form) -> Result<String, StepError> {
-        self.fill(text, form, Undefined::Fails).await
+        self.fill(text, form, Use::Text).await
     }
 
     /// The value of an `evalScript` or a condition, as text.
     pub async fn evaluate(&mut self, script: &Script, form: Form) -> Result<String, StepError> {
         match script {
-            Script::Code(code) => self.expression(code, form, Undefined::IsText).await,
-            Script::Template(text) => self.fill(text, form, Undefined::IsText).await,
+            Script::Code(code) => self.expression(code, form, Use::Script).await,
+            Script::Template(text) => self.fill(text, form, Use::Script).await,
         }
     }
 
@@ -75,19 +80,23 @@ impl Run<'_> {
         self.script(source.text().into(), Some(path), form).await.map(drop)
     }
 
-    async fn fill(&mut self, text: &str, form: Form, undefined: Undefined) -> Result<String, StepError> {
+    async fn fill(&mut self, text: &str, form: Form, purpose: Use) -> Result<String, StepError> {
         let mut filled = String::new();
         for part in template::split(text) {
             match part {
                 Part::Text(text) | Part::Unclosed(text) => filled += text,
                 Part::Code(code) if code.trim().is_empty() => {}
-                Part::Code(code) => filled += &self.expression(code, form, undefined).await?,
+                // Code that spells two apostrophes doubles them itself.
+                Part::Code(code) if purpose == Use::Sql && sql::ends_inside_string(&filled) && !code.contains("''") => {
+                    filled += &self.expression(code, form, purpose).await?.replace('\'', "''")
+                }
+                Part::Code(code) => filled += &self.expression(code, form, purpose).await?,
             }
         }
         Ok(filled)
     }
 
-    async fn expression(&mut self, code: &str, form: Form, undefined: Undefined) -> Result<String, StepError> {
+    async fn expression(&mut self, code: &str, form: Form, purpose: Use) -> Result<String, StepError> {
         let code = code.trim();
         if let Some(value) = self.state.scope.values().get(code) {
             return Ok(value.clone());
@@ -96,7 +105,7 @@ impl Run<'_> {
         if form == Form::Tapstep {
             // A misspelt name inside a sum shows as "undefined" or "NaN" in the text.
             let shows = text.as_ref().is_none_or(|text| text.contains("undefined") || text.contains("NaN"));
-            let is_inserted = undefined == Undefined::Fails;
+            let is_inserted = purpose != Use::Script;
             if let Some(name) = unset.filter(|name| name == code || is_inserted && shows) {
                 let close = suggest(&name, self.state.scope.values().keys().map(String::as_str));
                 let help = close.unwrap_or_else(|| format!("set it under `env`, or pass `-e {name}=…`"));

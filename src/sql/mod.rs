@@ -4,14 +4,17 @@ mod postgres;
 mod sqlite;
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use futures_util::TryStreamExt;
 use futures_util::stream::BoxStream;
+use regex::Regex;
 use serde_json::{Map, Value as Json};
 use sqlx::{Column, Either, PgConnection, Row, SqliteConnection};
 
 use crate::config::yaml::Node;
+use crate::guard::{Cause, Network};
 
 const MAX_ROWS: usize = 100_000;
 
@@ -21,6 +24,8 @@ pub enum SqlError {
     Address,
     #[error("cannot open the database: {}", reason(.0))]
     Connect(sqlx::Error),
+    #[error("cannot open the database: {0}: {1}")]
+    Host(String, Cause),
     #[error("the SQLite file {} does not exist", .0.display())]
     NoFile(PathBuf),
     #[error("the statement failed: {}", reason(.0))]
@@ -81,9 +86,9 @@ pub enum Connection {
 
 impl Connection {
     /// `may_create` lets an SQLite file be made.
-    pub async fn open(address: &Address, may_create: bool) -> Result<Self, SqlError> {
+    pub async fn open(address: &Address, may_create: bool, network: &Network) -> Result<Self, SqlError> {
         match address {
-            Address::Postgres(url) => postgres::open(url).await.map(Self::Postgres),
+            Address::Postgres(url) => postgres::open(url, network).await.map(Self::Postgres),
             Address::Sqlite(path) => sqlite::open(path.as_deref(), may_create).await.map(Self::Sqlite),
         }
     }
@@ -133,6 +138,14 @@ async fn collect<Done, R: Row>(
         }
     }
     Ok(outcome)
+}
+
+/// Whether what follows this start of a statement is part of a string.
+pub fn ends_inside_string(start: &str) -> bool {
+    static QUOTING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"--[^\n]*|/\*(?s:.*?)\*/|"[^"]*"|'[^']*'?"#).unwrap());
+    let last = QUOTING.find_iter(start).last().map_or("", |found| found.as_str());
+    last.strip_prefix('\'').is_some_and(|inside| !inside.ends_with('\''))
 }
 
 /// A scalar as typed, and a list or mapping as JSON. `None` for null.

@@ -6,14 +6,42 @@
 use std::time::Instant;
 
 use serde_json::{Number, Value as Json};
-use sqlx::postgres::{PgQueryResult, PgRow};
-use sqlx::{AssertSqlSafe, Column, Connection, Executor, PgConnection, Row, TypeInfo};
+use sqlx::postgres::{PgConnectOptions, PgQueryResult, PgRow, PgSslMode};
+use sqlx::{AssertSqlSafe, Column, ConnectOptions, Executor, PgConnection, Row, TypeInfo};
+use url::Url;
 
 use super::{Outcome, SqlError, Statement, collect, param_text};
 use crate::config::yaml::Node;
+use crate::guard::{Cause, Network};
 
-pub async fn open(url: &str) -> Result<PgConnection, SqlError> {
-    PgConnection::connect(url).await.map_err(SqlError::Connect)
+pub async fn open(url: &str, network: &Network) -> Result<PgConnection, SqlError> {
+    let mut options: PgConnectOptions = url.parse().map_err(SqlError::Connect)?;
+    let verifies = matches!(options.get_ssl_mode(), PgSslMode::VerifyCa | PgSslMode::VerifyFull);
+    if verifies && setting(url, &["sslrootcert", "ssl-root-cert", "ssl-ca"], "PGSSLROOTCERT").is_none() {
+        options = options.ssl_root_cert_from_pem(network.roots_pem().to_vec());
+    }
+    if options.get_socket().is_some() || options.get_host().starts_with('/') {
+        return options.connect().await.map_err(SqlError::Connect);
+    }
+    let host = setting(url, &["hostaddr"], "PGHOSTADDR").unwrap_or_else(|| options.get_host().into());
+    let mut unreached = None;
+    for address in network.addresses_of(&host).await.map_err(|cause| SqlError::Host(host.clone(), cause))? {
+        match options.clone().hostaddr(address).connect().await {
+            Err(sqlx::Error::Io(error)) => match Cause::of_tls(&error.to_string()) {
+                Some(cause @ Cause::UnknownAuthority) => return Err(SqlError::Host(host, cause)),
+                _ => _ = unreached.get_or_insert(error),
+            },
+            connected => return connected.map_err(SqlError::Connect),
+        }
+    }
+    Err(SqlError::Connect(unreached.unwrap_or_else(|| std::io::ErrorKind::NotFound.into()).into()))
+}
+
+/// One that sqlx reads from the address or the environment, and does not give back.
+fn setting(url: &str, keys: &[&str], variable: &str) -> Option<String> {
+    let url = Url::parse(url).ok()?;
+    let written = url.query_pairs().find(|(key, _)| keys.contains(&&**key));
+    written.map(|(_, value)| value.into_owned()).or_else(|| std::env::var(variable).ok())
 }
 
 pub async fn run(connection: &mut PgConnection, statement: &Statement<'_>) -> Result<Outcome, SqlError> {

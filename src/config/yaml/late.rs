@@ -22,7 +22,7 @@ pub struct Pending<T> {
     read: Read<T>,
     pub source: Arc<Source>,
     pub form: Form,
-    command: &'static str,
+    pub command: &'static str,
     key: &'static str,
 }
 
