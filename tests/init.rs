@@ -16,6 +16,7 @@ fn beside_an_app_the_project_gets_a_folder_of_its_own() {
     let project = Project::new().file("config.yaml", "database: shop").file("app/index.html", "mine");
     project.run(&["init"]).exits(0).says("`airstep test e2e`");
     project.run(&["validate", "e2e"]).exits(0);
+    project.run(&["validate"]).exits(0).says("2 flows valid").never_says("warning");
     assert_eq!([project.read("config.yaml"), project.read("app/index.html")], ["database: shop", "mine"]);
 }
 

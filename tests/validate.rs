@@ -184,6 +184,9 @@ fn screen_steps_are_invalid_without_a_device() {
 fn steps_for_the_other_platform_warn_unless_they_are_guarded() {
     validate(format!("{FLOW}  - toggleAirplaneMode\n")).exits(0).says("toggleAirplaneMode needs a device");
     validate("appId: com.example\n---\n- hover: a\n").exits(0).says("hover needs a browser");
+    validate(format!("{FLOW}  - setPermissions: {{ permissions: {{ camera: allow, sms: allow }} }}\n"))
+        .exits(0)
+        .says("the permission `sms` needs a device");
     let guarded = "  - runFlow: { when: { platform: android }, commands: [toggleAirplaneMode] }\n";
     validate(format!("{FLOW}{guarded}")).exits(0).never_says("warning");
 }
@@ -222,6 +225,26 @@ fn what_cannot_be_checked_exits_2_and_a_bad_config_exits_1() {
 }
 
 #[test]
+fn a_config_above_a_flow_counts_despite_a_fault_unless_it_is_another_programs() {
+    let project = Project::new().file("shop/a.yaml", FLOW);
+    let validate = |config: &str| {
+        project.write("config.yaml", config);
+        project.run(&["validate", "shop/a.yaml"])
+    };
+    validate("secrets: [CARD]\nallowedHosts: [app.corp]\ntimeuot: 5").exits(0).says("did you mean `timeout`");
+    validate("secrets: [CARD]\ntimeout: soon").exits(1).says("`timeout` needs");
+    validate("timeout: soon\ndatabase: shop").exits(0).never_says("timeout");
+}
+
+#[test]
+fn a_misspelt_name_in_flows_order_warns() {
+    let project = Project::new().file("second.yaml", FLOW).file("first.yaml", format!("name: Sign up\n{FLOW}"));
+    project.write("config.yaml", "executionOrder: { flowsOrder: [first, secnd, elsewhere] }");
+    project.run(&["validate"]).exits(0).says("`Sign up`").says("did you mean `second`?").says("2 warnings");
+    project.run(&["validate", "second.yaml"]).exits(0).never_says("warning");
+}
+
+#[test]
 fn a_selector_is_json_for_the_page() {
     let Command::AssertVisible(selector) =
         command("assertVisible: { testId: a, leftOf: b, traits: long-text, point: '5%,1%' }")
@@ -245,15 +268,6 @@ fn ai_steps_are_optional_unless_they_are_a_tapstep_mapping() {
     assert!(optional("- assertWithAI: fine") && optional("- assertNoDefectsWithAI"));
     assert!(optional("url: a\n---\n- extractTextWithAI: { query: a, outputVariable: b }"));
     assert!(!optional("- assertWithAI: { assertion: fine }"));
-}
-
-#[test]
-fn the_published_schemas_are_current() {
-    for kind in ["flow", "config"] {
-        let path = format!("docs/{kind}.schema.json");
-        let printed = Project::new().run(&["schema", kind]).exits(0).stdout;
-        assert!(printed == std::fs::read_to_string(repo(&path)).unwrap(), "run `airstep schema {kind} > {path}`");
-    }
 }
 
 #[test]

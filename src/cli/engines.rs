@@ -32,7 +32,10 @@ enum Command {
     /// Hash the payloads inside this file and in the cache; exit 1 on a mismatch
     Verify,
     /// Write the engines and the model to a folder, and print the variables that select them
-    Export { dir: PathBuf },
+    Export {
+        /// The folder to write to
+        dir: PathBuf,
+    },
     /// Remove the unpacked payloads that no run is using
     Clean,
 }

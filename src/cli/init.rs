@@ -3,6 +3,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use crate::config::Config;
+
 /// A new project is the example project, which the tests keep working on every engine.
 macro_rules! example {
     ($($path:literal),+ $(,)?) => { [$(($path, include_str!(concat!("../../examples/", $path)))),+] };
@@ -22,9 +24,6 @@ const PROJECT: &[(&str, &str)] = &example![
 
 const IGNORED: (&str, &str) = (".gitignore", ".env\nairstep-output/\n");
 
-/// Where the project goes when this folder holds other things, such as the app's own `app/` and `config.yaml`.
-const SUBFOLDER: &str = "e2e";
-
 #[derive(clap::Args)]
 pub struct Args {
     /// The folder to fill [default: this one if it is empty, else e2e]
@@ -41,7 +40,7 @@ pub async fn run(args: Args) -> super::Outcome {
     let folder = match args.folder {
         Some(folder) => folder,
         None if is_project(Path::new("")) || is_empty()? => PathBuf::new(),
-        None => SUBFOLDER.into(),
+        None => Config::SUBFOLDER.into(),
     };
     if is_project(&folder) {
         println!("There is a config.yaml already, so nothing was written. For a new project, name another folder.");
@@ -72,10 +71,8 @@ pub async fn run(args: Args) -> super::Outcome {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Other programs name a file `config.yaml` too, but give it keys that airstep would warn of.
 fn is_project(folder: &Path) -> bool {
-    let config = crate::config::Config::find(None, &[folder.into()]);
-    config.is_ok_and(|config| config.path.is_some() && config.warnings.0.is_empty())
+    Config::file_in(folder).is_some_and(|path| Config::is_ours(&path))
 }
 
 /// Hidden entries, such as `.git`, do not count.

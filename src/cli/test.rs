@@ -41,7 +41,7 @@ pub struct Args {
     /// Run a failed flow again, up to N times; a pass then counts as flaky
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Running")]
     retries: u32,
-    /// How long a step waits for its element
+    /// How long a step waits for its element [default: the config's, else 10000, or 17000 in Maestro's form]
     #[arg(long, value_name = "MS", help_heading = "Running")]
     timeout: Option<u32>,
     /// Repeat the random values of the run that reported this seed
@@ -51,7 +51,7 @@ pub struct Args {
     #[arg(long, value_name = "REPORT", require_equals = true, conflicts_with = "watch", help_heading = "Running")]
     rerun_failed: Option<Option<PathBuf>>,
     /// Run again after each edit
-    #[arg(long, conflicts_with = "grid", help_heading = "Running")]
+    #[arg(long, short = 'c', visible_alias = "continuous", conflicts_with = "grid", help_heading = "Running")]
     watch: bool,
 
     #[command(flatten)]

@@ -12,7 +12,7 @@ const NOT_CHECKED: u8 = 2;
 pub struct Args {
     /// Flow files or folders [default: the flows of the config]
     paths: Vec<PathBuf>,
-    /// The config file [default: config.yaml in the folder given]
+    /// The config file [default: config.yaml in the folder given, or above the flow]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 }

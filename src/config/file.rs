@@ -126,9 +126,22 @@ impl Default for ExecutionOrder {
 impl Settings {
     /// Whether a file with these documents holds nothing but config keys.
     pub fn describes(documents: &[Node]) -> bool {
-        let [document] = documents else { return false };
-        let is_known = |key: &Node| Self::fields().iter().any(|field| field.keys.contains(&key.key()));
-        document.entries().is_some_and(|entries| entries.iter().all(|(key, _)| is_known(key)))
+        matches!(Self::count_keys(documents), Some((_, 0)))
+    }
+
+    /// How many keys are the config's, and how many are not.
+    fn count_keys(documents: &[Node]) -> Option<(usize, usize)> {
+        let ([document], fields) = (documents, Self::fields()) else { return None };
+        let entries = document.entries()?;
+        let known =
+            entries.iter().filter(|(key, _)| fields.iter().any(|field| field.keys.contains(&key.key()))).count();
+        Some((known, entries.len() - known))
+    }
+
+    pub fn stills_animations(&self) -> bool {
+        let setting =
+            self.platform.as_ref().and_then(|platform| platform.get("android")?.get("disableAnimations")?.text());
+        setting.is_some_and(|text| text.eq_ignore_ascii_case("true"))
     }
 }
 
@@ -141,33 +154,44 @@ pub struct Config {
 }
 
 impl Config {
+    /// Where `init` puts a project when the working folder holds other things.
+    pub const SUBFOLDER: &str = "e2e";
+
     /// The `explicit` config, or else the one that goes with the first of `paths` that has any.
     pub fn find(explicit: Option<&Path>, paths: &[PathBuf]) -> Result<Self, Diagnostics> {
-        if let Some(path) = explicit {
-            return Self::load(path);
+        let of_path = |path: &PathBuf| if path.is_file() { Self::file_above(path) } else { Self::file_in(path) };
+        // A config beside a flow file is that flow's, whatever its faults.
+        let beside = || paths.iter().filter(|path| path.is_file()).find_map(|file| Self::file_in(file.parent()?));
+        let found = match explicit {
+            Some(path) => Some(path.into()),
+            None if paths.is_empty() => Self::file_of_project(Path::new("")),
+            None => paths.iter().find_map(of_path).or_else(beside),
+        };
+        found.map_or_else(|| Ok(Self::default()), |path| Self::load(&path))
+    }
+
+    /// The config in `folder` or in its [`Self::SUBFOLDER`]. The first gives way if it is another program's.
+    pub fn file_of_project(folder: &Path) -> Option<PathBuf> {
+        match (Self::file_in(folder), Self::file_in(&folder.join(Self::SUBFOLDER))) {
+            (Some(own), Some(below)) if !Self::is_ours(&own) => Some(below),
+            (own, below) => own.or(below),
         }
-        let working_folder = [PathBuf::new()];
-        let paths = if paths.is_empty() { &working_folder } else { paths };
-        let found = paths.iter().find_map(|path| {
-            if path.is_file() { Self::above(path).map(Ok) } else { Self::file_in(path).map(|path| Self::load(&path)) }
-        });
-        found.unwrap_or_else(|| Self::beside_first_file(paths))
     }
 
-    /// A config beside a flow file is that flow's, whatever its faults.
-    fn beside_first_file(paths: &[PathBuf]) -> Result<Self, Diagnostics> {
-        let beside = paths.iter().filter(|path| path.is_file()).find_map(|file| Self::file_in(file.parent()?));
-        beside.map_or_else(|| Ok(Self::default()), |path| Self::load(&path))
-    }
-
-    /// The nearest config on the way from a flow file up to the working folder. Many programs name a file
-    /// `config.yaml`, so one that airstep does not fully understand ends the search.
-    fn above(file: &Path) -> Option<Self> {
+    /// The nearest config on the way from a flow file up to the working folder. Another program's ends the search.
+    fn file_above(file: &Path) -> Option<PathBuf> {
         let working_folder = std::env::current_dir().ok()?;
         let is_within =
             |folder: &&Path| !folder.ends_with("..") && working_folder.join(folder).starts_with(&working_folder);
-        let path = file.ancestors().skip(1).take_while(is_within).find_map(Self::file_in)?;
-        Self::load(&path).ok().filter(|config| config.warnings.0.is_empty())
+        file.ancestors().skip(1).take_while(is_within).find_map(Self::file_in).filter(|path| Self::is_ours(path))
+    }
+
+    /// Many programs name a file `config.yaml`. One with a fault is still airstep's if most of its keys are, since to
+    /// pass it over would drop its `secrets` and `allowedHosts` in silence.
+    pub fn is_ours(path: &Path) -> bool {
+        let count = || Settings::count_keys(&yaml::parse(&Source::read(path).ok()?.into()).ok()?);
+        Self::load(path).is_ok_and(|config| config.warnings.0.is_empty())
+            || count().is_some_and(|(known, unknown)| known > unknown.max(1))
     }
 
     pub fn file_in(folder: &Path) -> Option<PathBuf> {
@@ -223,13 +247,5 @@ impl Config {
             });
             Diagnostic::error(format!("there is no environment named `{name}`")).help(help)
         })
-    }
-}
-
-impl Settings {
-    pub fn stills_animations(&self) -> bool {
-        let setting =
-            self.platform.as_ref().and_then(|platform| platform.get("android")?.get("disableAnimations")?.text());
-        setting.is_some_and(|text| text.eq_ignore_ascii_case("true"))
     }
 }

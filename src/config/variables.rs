@@ -34,10 +34,15 @@ impl Variables {
     }
 
     pub fn hide_if_secret(&self, name: &str, value: &str, secrets: &Secrets) {
-        if self.secret_names.iter().any(|secret| secret == name) {
+        if self.lists_as_secret(name) {
             secrets.add(value);
         }
         secrets.add_variable(name, value);
+    }
+
+    /// In any letter case, since a column of `data` may be spelt in another.
+    pub fn lists_as_secret(&self, name: &str) -> bool {
+        self.secret_names.iter().any(|secret| secret.eq_ignore_ascii_case(name))
     }
 
     pub fn is_set(&self, name: &str) -> bool {

@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::load::{has_second_extension, identity, is_helper, similar_file};
 use super::{Diagnostic, Diagnostics, Flow, Loader};
-use crate::config::yaml::Node;
+use crate::config::yaml::{Node, suggest};
 use crate::config::{Config, Settings};
 
 /// A flow stays if it has an included tag, when any are given, and no excluded one.
@@ -95,7 +95,22 @@ pub fn select(paths: &[PathBuf], config: &Config, flags: &Tags) -> Result<Plan, 
     let rank = |flow: &Flow| order.iter().position(|name| name == flow.name()).unwrap_or(order.len());
     flows.sort_by_cached_key(|flow| rank(flow));
     let ordered = flows.partition_point(|flow| rank(flow) < order.len());
+    // A name may be that of a flow which was not selected, so only a whole project tells of a misspelling.
+    if filtered_by.is_none() && invalid == 0 && !paths.iter().any(|path| path.is_file()) {
+        loader.diagnostics.0.extend(order.iter().filter_map(|name| misspelt(name, flows.split_at(ordered))));
+    }
     Ok(Plan { flows, setup, ordered, invalid, diagnostics: loader.diagnostics })
+}
+
+/// The flow that was meant would run beside the others, and not in its turn.
+fn misspelt(name: &str, (ordered, others): (&[Arc<Flow>], &[Arc<Flow>])) -> Option<Diagnostic> {
+    if ordered.iter().any(|flow| flow.name() == name) {
+        return None;
+    }
+    let by_file = others.iter().find(|flow| flow.file_stem() == name || flow.path().ends_with(name));
+    let help = by_file.map(|flow| format!("write the flow's name, `{}`", flow.name()));
+    let help = help.or_else(|| suggest(name, others.iter().map(|flow| flow.name())))?;
+    Some(Diagnostic::warning(format!("`flowsOrder` has `{name}`, but no flow has that name")).help(help))
 }
 
 /// A load that gives `None` has left its errors in the loader.

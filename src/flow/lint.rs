@@ -1,6 +1,8 @@
 //! Checks of a flow as a whole.
 
-use super::{Command, Diagnostic, Flow, Late, Needs, Step, is_web_address};
+use super::{
+    Command, Diagnostic, Flow, Late, LaunchApp, Needs, SetPermissions, Step, device_permission, is_web_address,
+};
 
 /// Steps that cannot run on the screen that the header asks for.
 pub fn misplaced_steps(flow: &Flow) -> Vec<Diagnostic> {
@@ -27,14 +29,24 @@ pub fn misplaced_steps(flow: &Flow) -> Vec<Diagnostic> {
 }
 
 fn warn_of_platform(steps: &[Step], is_web: bool, warnings: &mut Vec<Diagnostic>) {
+    const WANTS_DEVICE: (&str, &str) = ("needs a device; this flow runs on the web", "Android");
+    const WANTS_BROWSER: (&str, &str) = ("needs a browser; this flow runs on a device", "Web");
     for step in steps {
         let fault = match step.needs {
-            Needs::Device if is_web => Some(("needs a device; this flow runs on the web", "Android")),
-            Needs::Web if !is_web => Some(("needs a browser; this flow runs on a device", "Web")),
+            Needs::Device if is_web => Some((step.name.into(), WANTS_DEVICE)),
+            Needs::Web if !is_web => Some((step.name.into(), WANTS_BROWSER)),
+            _ if is_web
+                && let Some(
+                    Command::LaunchApp(LaunchApp { permissions, .. })
+                    | Command::SetPermissions(SetPermissions { permissions, .. }),
+                ) = step.command.ready() =>
+            {
+                device_permission(permissions).map(|name| (format!("the permission `{name}`"), WANTS_DEVICE))
+            }
             _ => None,
         };
-        warnings.extend(fault.map(|(fault, platform)| {
-            Diagnostic::warning(format!("{} {fault}", step.name))
+        warnings.extend(fault.map(|(subject, (fault, platform)): (String, _)| {
+            Diagnostic::warning(format!("{subject} {fault}"))
                 .help(format!("put it in a `runFlow` with `when: {{ platform: {platform} }}`"))
                 .at(&step.source, step.span)
         }));

@@ -7,7 +7,6 @@ mod discover;
 mod file;
 mod header;
 mod key;
-
 mod lint;
 mod load;
 mod locator;
@@ -26,7 +25,6 @@ pub use discover::{Plan, Tags, load_setup, select};
 pub use file::Flow;
 pub use header::{Device, Header, Param, is_web_address};
 pub use key::{Chord, Key};
-
 pub use load::{Loader, is_helper};
 pub use locator::{AssertThat, ElementState, Expected, Fill, Locator, LocatorPart, Pattern, Property, Wait};
 pub use params::*;

@@ -249,6 +249,12 @@ impl LaunchApp {
     }
 }
 
+/// The first of these that only a device has.
+pub fn device_permission(permissions: &Permissions) -> Option<&str> {
+    const ON_THE_WEB: [&str; 5] = ["all", "location", "camera", "microphone", "notifications"];
+    permissions.iter().map(|(name, _)| name.as_str()).find(|name| !ON_THE_WEB.contains(name))
+}
+
 impl SelectOption {
     fn check(&mut self, _: &mut Reader) -> Check {
         let singles = [&self.option, &self.option_value, &self.option_or_value].into_iter().flatten().count();

@@ -21,7 +21,7 @@ pub fn failures(result: &FlowResult) -> Vec<Failure<'_>> {
     let mut number = 0;
     for step in &result.steps {
         number += usize::from(step.phase == Phase::Commands);
-        if went_wrong(step)
+        if step.status.went_wrong()
             && let Some((trail, problem)) = trace(step)
         {
             let place = match step.phase {
@@ -43,13 +43,9 @@ fn trace(step: &StepResult) -> Option<(Vec<&StepResult>, &Problem)> {
     Some((trail, problem))
 }
 
-fn went_wrong(step: &StepResult) -> bool {
-    matches!(step.status, StepStatus::Failed | StepStatus::Undecided | StepStatus::Error)
-}
-
 /// A `retry` fails for its last round; any other block for its first failure.
 fn culprit(block: &StepResult) -> Option<&StepResult> {
-    let mut failed = block.steps.iter().filter(|step| went_wrong(step));
+    let mut failed = block.steps.iter().filter(|step| step.status.went_wrong());
     if block.command == "retry" { failed.next_back() } else { failed.next() }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestRerun, TestSuite};
 
 use super::text::{DOM_ONLY, duration, mark, one_line};
-use super::{Checksum, FlowReport, Report, explain};
+use super::{Checksum, FlowReport, Report, explain, first_failure};
 use crate::session::event::{FlowResult, Status, StepResult};
 
 pub fn write(report: &Report, output: &mut dyn Write) -> io::Result<()> {
@@ -84,10 +84,6 @@ fn kind(result: &FlowResult) -> (NonSuccessKind, &'static str) {
     }
 }
 
-fn message(result: &FlowResult) -> String {
-    explain::failures(result).first().map(explain::Failure::headline).unwrap_or_default()
-}
-
 fn status(flow: &FlowReport) -> TestCaseStatus {
     let (last_kind, name) = kind(&flow.result);
     let mut status = match flow {
@@ -98,10 +94,10 @@ fn status(flow: &FlowReport) -> TestCaseStatus {
     if !flow.skipped {
         status.set_type(name).set_description(explain::account(&flow.result).join("\n"));
     }
-    status.set_message(message(&flow.result)).add_reruns(flow.earlier_attempts.iter().map(|attempt| {
+    status.set_message(first_failure(&flow.result)).add_reruns(flow.earlier_attempts.iter().map(|attempt| {
         let (kind, name) = kind(attempt);
         let mut rerun = TestRerun::new(kind);
-        rerun.set_type(name).set_time(elapsed(attempt.duration_ms)).set_message(message(attempt));
+        rerun.set_type(name).set_time(elapsed(attempt.duration_ms)).set_message(first_failure(attempt));
         rerun.set_stack_trace(explain::account(attempt).join("\n"));
         rerun
     }));

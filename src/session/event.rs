@@ -31,6 +31,13 @@ pub enum StepStatus {
     Error,
 }
 
+impl StepStatus {
+    /// Whether it stops its list.
+    pub fn went_wrong(self) -> bool {
+        matches!(self, Self::Failed | Self::Undecided | Self::Error)
+    }
+}
+
 /// Which list of the flow a top-level step belongs to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -35,6 +35,7 @@ pub use error::StepError;
 use event::{Event, FlowResult, StepResult};
 pub use faults::Fault;
 pub use options::Options;
+pub use redact::Hider;
 pub use round::{Round, Share};
 use run::Run;
 use screen::Screen;

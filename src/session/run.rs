@@ -111,13 +111,11 @@ impl<'a> Run<'a> {
         let mut problem = if let Err(Stop::Here(error)) = outcome { Some(error.into_problem()) } else { None };
         problem.iter_mut().for_each(|problem| self.state.scope.hider.problem(problem));
         let mut commands = self.results.iter().filter(|step| step.phase == Phase::Commands);
-        let went_wrong =
-            |step: &StepResult| matches!(step.status, StepStatus::Failed | StepStatus::Undecided | StepStatus::Error);
         FlowResult {
             status,
             engine: self.screen.engine(),
             device: self.screen.used(),
-            failed_step: commands.position(went_wrong).map(|index| index + 1),
+            failed_step: commands.position(|step| step.status.went_wrong()).map(|index| index + 1),
             problem,
             duration_ms,
             blocked: self.screen.take_blocked(),

@@ -120,7 +120,7 @@ impl Runner {
     }
 
     fn info(&self, job: &Job) -> FlowInfo {
-        job.info(&self.session.variables.secret_names)
+        job.info(&self.session.variables)
     }
 
     fn skip(&self, job: &Job, hindrance: &str) -> FlowReport {

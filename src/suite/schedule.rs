@@ -7,9 +7,9 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use super::setup::Setup;
-use crate::config::EngineKind;
 use crate::config::yaml::Source;
 use crate::config::yaml::template::{self, Part};
+use crate::config::{EngineKind, Variables};
 use crate::engine::host::Capacity;
 use crate::flow::{Flow, Plan, Row};
 use crate::report::{Checksum, FlowInfo, Shard, ShardOf};
@@ -35,8 +35,8 @@ pub struct Job {
 }
 
 impl Job {
-    /// `secret_names` are the columns that must not show, beside those whose names say so.
-    pub fn info(&self, secret_names: &[String]) -> FlowInfo {
+    /// `variables` say which columns must not show, beside those whose names say so.
+    pub fn info(&self, variables: &Variables) -> FlowInfo {
         let (flow, header) = (&self.flow, &self.flow.header);
         let checksum = |source: &Source| {
             Some(Checksum { name: source.path.display().to_string(), sha256: hex::encode(source.sha256?) })
@@ -46,7 +46,7 @@ impl Job {
             called.chain(flow.table.as_ref().map(|table| &table.source)).filter_map(checksum).collect();
         uses.sort_by(|left, right| left.name.cmp(&right.name));
         FlowInfo {
-            name: self.row.as_ref().map_or(flow.name().into(), |row| case_name(flow.name(), row, secret_names)),
+            name: self.row.as_ref().map_or(flow.name().into(), |row| case_name(flow.name(), row, variables)),
             path: flow.path().into(),
             row: self.row.as_ref().map(|row| row.number),
             setup: false,
@@ -70,9 +70,8 @@ impl Job {
 }
 
 /// `${column}` in the flow's name gives way to the cell. A name without any gets the row's first cell.
-fn case_name(name: &str, row: &Row, secret_names: &[String]) -> String {
-    let is_secret =
-        |column: &str| is_secret_name(column) || secret_names.iter().any(|name| name.eq_ignore_ascii_case(column));
+fn case_name(name: &str, row: &Row, variables: &Variables) -> String {
+    let is_secret = |column: &str| is_secret_name(column) || variables.lists_as_secret(column);
     let short = |cell: &str| cell.chars().take(LONGEST_LABEL).collect::<String>();
     if !template::is_template(name) {
         let label = row.cells.iter().find(|(column, cell)| !is_secret(column) && !cell.is_empty());

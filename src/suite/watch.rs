@@ -36,11 +36,9 @@ fn resolved(path: &Path) -> PathBuf {
     })
 }
 
-fn add_files(flow: &Flow, files: &mut HashSet<PathBuf>) {
-    if files.insert(resolved(flow.path())) {
-        files.extend(flow.files.iter().map(|file| resolved(file)));
-        flow.called.values().for_each(|called| add_files(called, files));
-    }
+fn files_of(flow: &Flow) -> HashSet<PathBuf> {
+    let flows = flow.with_called().into_iter();
+    flows.flat_map(|flow| flow.files.iter().map(PathBuf::as_path).chain([flow.path()])).map(resolved).collect()
 }
 
 impl Watch {
@@ -68,9 +66,7 @@ impl Watch {
         self.served = config.settings.web_server.as_ref().and_then(|server| server.dir.as_deref()).map(resolved);
         self.outputs = project.reports.iter().map(|report| resolved(&report.path)).collect();
         self.outputs.push(resolved(project.output.path()));
-        let mut files = HashSet::new();
-        project.plan.flows.iter().chain(&project.plan.setup).for_each(|flow| add_files(flow, &mut files));
-        self.used.extend(files);
+        self.used.extend(project.plan.flows.iter().chain(&project.plan.setup).flat_map(|flow| files_of(flow)));
         self.used.extend(config.path.iter().chain(&[config.folder().join(".env")]).map(|path| resolved(path)));
         self.subscribe()
     }
@@ -126,8 +122,7 @@ impl Watch {
 pub fn narrow(jobs: &mut Vec<Job>, edited: &HashSet<PathBuf>) {
     let mut unclaimed = edited.clone();
     let mut uses_an_edit = |job: &Job| {
-        let mut files = HashSet::new();
-        add_files(&job.flow, &mut files);
+        let files = files_of(&job.flow);
         unclaimed.retain(|path| !files.contains(path));
         !files.is_disjoint(edited)
     };

@@ -22,7 +22,7 @@ pub trait Shape<T = Self> {
 }
 
 /// The schema of a scalar that may also be computed.
-pub fn or_template(schema: Json) -> Json {
+fn or_template(schema: Json) -> Json {
     json!({ "anyOf": [schema, { "type": "string", "pattern": "\\$\\{" }] })
 }
 

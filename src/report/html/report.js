@@ -275,7 +275,7 @@ let listed = [];
 /** @type {Entry | undefined} */
 let current;
 
-const search = el("input", { type: "search", placeholder: "Search names, tags, errors", ariaLabel: "Search" });
+const search = el("input", { type: "search", placeholder: "Search", ariaLabel: "Search" });
 const order = el("select", { ariaLabel: "Order" }, Object.keys(ORDERS).map((name) => el("option", "", name)));
 const rows = el("div", "");
 const listEnd = el("p", "empty");
