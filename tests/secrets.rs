@@ -180,3 +180,81 @@ fn a_declared_secret_is_hidden_in_excerpts_of_an_invalid_flow() {
         .says("inputTxt: ***")
         .never_says("sesame");
 }
+
+/// Its digits, which are all of one width, stand in a line, a field, a shadow root and a frame of another site.
+const SHOWS_A_CODE: &str = r#"<body style="font: 20px serif"><p id=line></p><input id=field><div id=host></div>
+    <iframe id=frame></iframe><canvas width=9 height=9></canvas><script>
+    const code = new URLSearchParams(location.search).get('code');
+    document.cookie = `sid=s${code}x`;
+    line.textContent = `WWWWW iiiii ${code} iiiii s${code}x WWWWW ${location.pathname}`;
+    field.value = code;
+    host.attachShadow({ mode: 'open' }).innerHTML = `<b>${code.slice(0, 5)}</b>${code.slice(5)}`;
+    frame.src = `//frames.localhost:${location.port}/frame#${code}`;</script>"#;
+
+#[test]
+fn no_picture_shows_a_secret() {
+    let frame = "<body><script>document.write(location.hash.slice(1))</script>";
+    let server = Site::new().page("/a", SHOWS_A_CODE).page("/b", SHOWS_A_CODE).page("/frame", frame).serve();
+    let steps = "commands:\n- openLink: ${PAGE}?code=${CODE}\n- startRecording: film\n- takeScreenshot: shot\n\
+        - stopRecording\n- assertVisible: { text: Absent, timeout: 0 }";
+    let project = Project::new().file("a.yaml", steps).file("config.yaml", "secrets: [code]\nviewport: 600x260");
+    // Servo draws the pictures of Lightpanda.
+    for engine in engines().into_iter().filter(|engine| *engine != "light" || engines().contains(&"servo")) {
+        let pictures = |page: &str, code: &str| {
+            let folder = format!("{engine}{}{code}", &page[1..]);
+            let [page, code] = [format!("PAGE={}", server.url(page)), format!("CODE={code}")];
+            let flags =
+                ["--engine", engine, "--trace=screenshots", "--test-output-dir", &folder, "-e", &page, "-e", &code];
+            project.test(&[&["a.yaml"], &flags[..]].concat()).fails_at(5);
+            let trace = project.read_json(&format!("{folder}/trace.json"));
+            let traced = trace["screens"].as_array().unwrap().last().unwrap()["image"].as_str().unwrap();
+            let read = |name| image::open(project.path(&folder).join(name)).unwrap().into_bytes();
+            [read("shot.png"), read("failure.png"), read("film.gif"), trace["assets"][traced].to_string().into()]
+        };
+        let [one, other, elsewhere] =
+            [("/a", "2345678902"), ("/a", "9876543209"), ("/b", "2345678902")].map(|(page, code)| pictures(page, code));
+        for (index, name) in ["takeScreenshot", "the failure", "the recording", "the trace"].iter().enumerate() {
+            assert!(one[index] == other[index], "{engine}: {name} shows the secret");
+            assert!(one[index] != elsewhere[index], "{engine}: {name} lost the rest of the line");
+        }
+    }
+}
+
+#[test]
+fn a_secret_is_found_in_each_place_where_it_is_the_pages_only_one() {
+    let Some(engine) = support::engines_among(&["servo", "chromium"]).pop() else { return };
+    let places = [
+        ("split", "<b>wom</b>bat"),
+        ("touching", "<p>Name</p><p>wombat</p>"),
+        ("field", "<textarea id=f></textarea><script>f.value = 'wom' + 'bat'</script>"),
+        ("shadow", "<p id=f></p><script>f.attachShadow({ mode: 'open' }).append('wom' + 'bat')</script>"),
+        ("framed", "<iframe srcdoc=wombat></iframe>"),
+        ("styled", "<style>p::after { content: attr(data-tip) }</style><p data-tip=wombat>Tip</p>"),
+        ("nowhere", "<p>wombats</p><p hidden>wombat</p>"),
+    ];
+    let server = places.iter().fold(Site::new(), |site, (name, html)| site.page(&format!("/{name}"), html)).serve();
+    let steps = places.map(|(name, _)| format!("- openLink: {}/{name}\n- takeScreenshot: {name}\n", server.url("")));
+    let project = Project::new().file("a.yaml", steps.concat()).env("TOKEN", "wombat");
+    project.test(&["a.yaml", "--engine", engine, "--viewport", "320x120"]).exits(0);
+    for (name, _) in places {
+        let picture = image::open(project.path(format!("airstep-output/{name}.png"))).unwrap().into_luma8();
+        let bars = picture.chunks(320).filter(|row| row.windows(40).any(|run| run == [0; 40]));
+        assert_eq!(bars.count() > 10, name != "nowhere", "{name}");
+    }
+}
+
+#[test]
+fn an_image_fits_whether_or_not_it_was_taken_with_the_secret_known() {
+    let Some(engine) = support::engines_among(&["servo", "chromium"]).pop() else { return };
+    let server = Site::new().page("/", "<h1>Hello, wombat</h1>").serve();
+    let flow = |step: &str| format!("- openLink: {}\n- {step}", server.url("/"));
+    let project = Project::new()
+        .file("take.yaml", flow("takeScreenshot: home"))
+        .file("check.yaml", flow("assertScreenshot: { path: home, thresholdPercentage: 100, timeout: 0 }"));
+    let test = |flow, variable| project.test(&[flow, "--engine", engine, "-e", variable]);
+    for variable in ["NAME=wombat", "TOKEN=wombat"] {
+        test("take.yaml", variable).exits(0);
+        test("check.yaml", "TOKEN=wombat").exits(0);
+    }
+    test("check.yaml", "NAME=wombat").fails_at(2);
+}

@@ -6,9 +6,10 @@ use base64::prelude::*;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::snapshot::{READING_BUDGET, SCRIPT};
+use super::blackout::Canvas;
 use super::{Page, PageError, Point, Settle};
 use crate::config::{EngineKind, Viewport};
+use crate::secrets::Secrets;
 
 /// In the viewport of the current tab.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -17,19 +18,6 @@ pub struct Rect {
     pub y: f64,
     pub width: f64,
     pub height: f64,
-}
-
-/// What the viewport shows: its text in reading order, and the places whose content cannot be read.
-#[derive(PartialEq, Deserialize)]
-pub struct Ink {
-    pub pieces: Vec<Piece>,
-    pub unreadable: Vec<Rect>,
-}
-
-#[derive(PartialEq, Deserialize)]
-pub struct Piece {
-    pub text: String,
-    pub patches: Vec<Rect>,
 }
 
 /// The window's size and scroll position, to go back to.
@@ -45,10 +33,18 @@ impl Rect {
 }
 
 impl Page {
-    /// A PNG of the viewport as it is now.
+    /// A PNG of the viewport as it is now, in which the secrets are black.
     pub async fn screenshot(&mut self) -> Result<Vec<u8>, PageError> {
+        let secrets = self.secrets.clone();
+        match self.engine() {
+            EngineKind::Light => self.light_screenshot(false, secrets).await,
+            _ => Box::pin(self.pixels_without(&secrets)).await,
+        }
+    }
+
+    pub(super) async fn capture(&mut self) -> Result<Vec<u8>, PageError> {
         if self.engine() == EngineKind::Light {
-            return self.light_screenshot(false).await;
+            return self.light_screenshot(false, Secrets::default()).await;
         }
         if !self.has_document() {
             self.open_blank().await?;
@@ -62,7 +58,7 @@ impl Page {
     /// A PNG of the whole page, up to the largest viewport.
     pub async fn screenshot_whole(&mut self) -> Result<Vec<u8>, PageError> {
         if self.engine() == EngineKind::Light {
-            return self.light_screenshot(true).await;
+            return self.light_screenshot(true, self.secrets.clone()).await;
         }
         let spread = self.spread().await?;
         let png = self.screenshot().await;
@@ -88,9 +84,5 @@ impl Page {
         let Some(Spread { viewport, scrolled }) = spread else { return Ok(()) };
         self.resize(viewport).await?;
         self.call("scrollTo", json!({ "position": scrolled })).await
-    }
-
-    pub async fn ink(&mut self) -> Result<Ink, PageError> {
-        self.call_late_in(None, SCRIPT, "ink", json!({ "budget": READING_BUDGET })).await
     }
 }

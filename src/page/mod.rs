@@ -3,6 +3,7 @@
 //! The scripts in `js/` judge the page from inside. Rust owns the deadlines, the input and the tabs.
 
 mod actions;
+pub mod blackout;
 mod call;
 mod camera;
 mod capture;
@@ -28,8 +29,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use actions::{Choice, Focus, Tap};
+pub use blackout::Ink;
 pub use camera::{Camera, Pointed, View};
-pub use capture::{Ink, Rect};
+pub use capture::Rect;
 pub use error::{Candidate, Miss, PageError, Shortfall};
 pub use find::{Found, Need, Query, Settle};
 pub(crate) use find::{Lookout, Sight, await_sight};
@@ -48,6 +50,7 @@ pub use storage::{Cookie, StateError, StorageState};
 use crate::config::{EngineChoice, EngineKind, Viewport};
 use crate::engine::{Browsers, Context, Listener, Profile};
 use crate::guard::Routes;
+use crate::secrets::Secrets;
 use state::Shared;
 
 /// A fresh profile with its tabs. Steps go to the current tab.
@@ -61,6 +64,8 @@ pub struct Page {
     patience: Duration,
     /// The one element that the last wait found.
     pub sighted: Option<snapshot::Print>,
+    /// What its screenshots must not show.
+    pub secrets: Secrets,
 }
 
 impl Page {
@@ -91,7 +96,15 @@ impl Page {
         let downloads = json!({ "behavior": "allowAndName", "downloadPath": context.folder(), "eventsEnabled": true });
         context.call("Browser.setDownloadBehavior", downloads);
         let patience = (timeout * 3 / 2).max(Duration::from_secs(5));
-        Self { context, profile: profile.clone(), shared, next_ref: 1, patience, sighted: None }
+        Self {
+            context,
+            profile: profile.clone(),
+            shared,
+            next_ref: 1,
+            patience,
+            sighted: None,
+            secrets: Secrets::default(),
+        }
     }
 
     pub fn engine(&self) -> EngineKind {

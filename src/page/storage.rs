@@ -1,4 +1,4 @@
-//! Cookies and web storage, in the JSON shape that Playwright saves.
+//! Cookies, web storage and IndexedDB, in the JSON shape that Playwright saves.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -7,11 +7,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::Url;
 
+use super::scripts::files;
 use super::{Page, PageError};
 use crate::secrets::Secrets;
 
 /// Of a saved file. Playwright's files have none.
 const VERSION: u64 = 1;
+/// Milliseconds for reading the databases of one origin.
+const READING_BUDGET: u64 = 10_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -55,6 +58,12 @@ pub struct Origin {
     pub local_storage: Vec<Item>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub session_storage: Vec<Item>,
+    /// Only the page script knows their shape.
+    #[serde(default, rename = "indexedDB", skip_serializing_if = "Vec::is_empty")]
+    databases: Vec<Value>,
+    /// Each database that could not be saved, and why.
+    #[serde(default, skip_serializing)]
+    left_out: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,7 +75,7 @@ pub struct Item {
 impl Origin {
     pub(super) fn replace_in(self, origins: &mut Vec<Self>) {
         origins.retain(|other| other.origin != self.origin);
-        if !self.local_storage.is_empty() || !self.session_storage.is_empty() {
+        if self.local_storage.len() + self.session_storage.len() + self.databases.len() + self.left_out.len() > 0 {
             origins.push(self);
         }
     }
@@ -87,7 +96,11 @@ impl StorageState {
     pub fn save(&self, path: &Path) -> Result<(), StateError> {
         let saving = || {
             let folder = Path::new(".").join(path.parent().unwrap_or(path));
-            std::fs::create_dir_all(&folder)?;
+            if !folder.exists() {
+                std::fs::create_dir_all(&folder)?;
+                // The folder is made for credentials.
+                std::fs::write(folder.join(".gitignore"), "*\n")?;
+            }
             let mut staged = tempfile::NamedTempFile::new_in(folder)?;
             writeln!(staged, "{:#}", json!({ "version": VERSION, "cookies": self.cookies, "origins": self.origins }))?;
             Ok(staged.into_temp_path().persist(path)?)
@@ -120,7 +133,27 @@ impl StorageState {
         self.cookies.iter().for_each(|cookie| secrets.add_kept(&cookie.name, &cookie.value));
         let items = self.origins.iter().flat_map(|origin| origin.local_storage.iter().chain(&origin.session_storage));
         items.for_each(|item| secrets.add_kept(&item.name, &item.value));
+        let databases = self.origins.iter().flat_map(|origin| &origin.databases);
+        for record in databases.flat_map(|database| list(&database["stores"])).flat_map(|store| list(&store["records"]))
+        {
+            match record["key"].as_str().zip(record["value"].as_str()) {
+                Some((name, value)) => secrets.add_kept(name, value),
+                // An encoded property is `{"k":NAME,"v":VALUE}`, which hides its value's name.
+                None => secrets.learn(&record.to_string().replace(r#"","v":"#, "\":")),
+            }
+        }
     }
+
+    /// A line for each database that is not in it.
+    pub fn omissions(&self) -> impl Iterator<Item = String> {
+        self.origins.iter().flat_map(|Origin { origin, left_out, .. }| {
+            left_out.iter().map(move |database| format!("the saved state of {origin} lacks the IndexedDB {database}"))
+        })
+    }
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 impl Page {
@@ -134,11 +167,22 @@ impl Page {
         Ok(cookies)
     }
 
+    /// IndexedDB is read only from the open page, since a page that is leaving has no time for it.
     pub async fn storage_state(&mut self) -> Result<StorageState, PageError> {
+        self.state_by(files!["databases"], "storage").await
+    }
+
+    /// Quicker, since it reads no database.
+    pub async fn cookies_and_web_storage(&mut self) -> Result<StorageState, PageError> {
+        self.state_by("", "localStorage").await
+    }
+
+    async fn state_by(&mut self, source: &str, command: &str) -> Result<StorageState, PageError> {
         let cookies = self.cookies().await?;
         let mut origins = self.shared.state().origins.clone();
         if self.commits() > 0
-            && let Some::<Origin>(current) = self.call("localStorage", json!({})).await?
+            && let Some::<Origin>(current) =
+                self.call_late_in(None, source, command, json!({ "budget": READING_BUDGET })).await?
         {
             current.replace_in(&mut origins);
         }

@@ -63,6 +63,10 @@ impl Secrets {
         !self.issued.read().unwrap_or_else(PoisonError::into_inner).is_empty()
     }
 
+    pub fn is_empty(&self) -> bool {
+        !self.has_issued() && self.declared.read().unwrap_or_else(PoisonError::into_inner).is_empty()
+    }
+
     /// Hides a value that is known to be secret.
     pub fn add(&self, value: &str) {
         self.declared.write().unwrap_or_else(PoisonError::into_inner).add(value);

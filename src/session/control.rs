@@ -66,7 +66,7 @@ impl Run<'_> {
             Command::Route(route) => boxed(|| self.route(route)),
             Command::AssertRequest(wanted) => boxed(|| self.assert_request(wanted, frame, call)),
             Command::SwitchBrowser(switch) => boxed(|| self.switch_browser(switch)),
-            Command::SaveState(file) => boxed(|| self.screen.save_state(&file.path)),
+            Command::SaveState(file) => boxed(|| self.screen.save_state(&file.path, &mut call.log)),
             Command::LoadState(file) => boxed(|| self.screen.load_state(&file.path)),
             Command::AssertNoErrors => boxed(|| self.assert_no_errors()),
             Command::Request(request) => boxed(|| self.request(request, frame)),

@@ -12,6 +12,7 @@ use crate::config::Variables;
 use crate::config::yaml::template::is_template;
 use crate::flow::{Flow, Late};
 use crate::guard::Exchange;
+use crate::page::Page;
 use crate::secrets::{Secrets, is_credential_name};
 
 /// Longer messages, values and log lines are cut, after their secrets have gone.
@@ -19,7 +20,7 @@ const MAX_TEXT_BYTES: usize = 4000;
 const MAX_TITLE_BYTES: usize = 300;
 
 pub struct Hider {
-    secrets: Secrets,
+    pub secrets: Secrets,
     outer: Arc<Variables>,
 }
 
@@ -69,6 +70,16 @@ impl Hider {
             }
         }
         [url].into_iter().chain(body).for_each(|text| secrets.learn(text));
+    }
+
+    /// The same for all that a page has sent, received and stored.
+    pub async fn note_page(&self, page: &mut Page) {
+        page.with_requests(|all| all.iter().for_each(|request| self.note_exchange(request)));
+        if page.is_showing_a_page()
+            && let Ok(state) = page.cookies_and_web_storage().await
+        {
+            state.hide(&self.secrets);
+        }
     }
 
     /// Hides what is written out in a file, since results quote its lines even for steps that never ran.
@@ -140,12 +151,7 @@ impl Run<'_> {
     /// Learns the credentials that the browsers hold, before anything of their pages goes into a result.
     pub async fn hide_what_was_issued(&mut self) {
         for (_, page) in self.screen.pages().collect::<Vec<_>>() {
-            page.with_requests(|all| all.iter().for_each(|request| self.state.scope.hider.note_exchange(request)));
-            if page.is_showing_a_page()
-                && let Ok(state) = page.storage_state().await
-            {
-                state.hide(&self.options.secrets);
-            }
+            self.state.scope.hider.note_page(page).await;
         }
     }
 }

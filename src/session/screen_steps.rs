@@ -4,9 +4,9 @@ use super::frame::Frame;
 use super::run::{Run, boxed};
 use super::{Call, StepError};
 use crate::device::Driver;
-use crate::flow::{App, Command, LaunchApp, Needs, Permissions, SetPermissions, Step, Text, is_web_address};
-
-const WEB_PERMISSIONS: [&str; 5] = ["all", "location", "camera", "microphone", "notifications"];
+use crate::flow::{
+    App, Command, LaunchApp, Needs, Permissions, SetPermissions, Step, Text, device_permission, is_web_address,
+};
 
 impl Run<'_> {
     pub async fn on_screen(
@@ -49,6 +49,11 @@ impl Run<'_> {
         };
         if let Some(Command::InputText(Text { text })) = rewritten.as_ref().filter(|_| *command != Command::PasteText) {
             call.log.push(format!("made up: {text}"));
+        }
+        if self.state.is_recording
+            || matches!(command, Command::TakeScreenshot(_) | Command::AssertScreenshot(_) | Command::StartRecording(_))
+        {
+            boxed(|| self.hide_what_was_issued()).await;
         }
         let outcome = self.screen.run(rewritten.as_ref().unwrap_or(command), call).await;
         self.leave_mark(command, step, call, outcome.is_ok()).await;
@@ -127,10 +132,7 @@ impl Run<'_> {
         if let Some(package) = app_id.filter(|app_id| !is_web_address(app_id) && self.screen.driver() == Driver::Web) {
             return Err(StepError::failed(not_on_the_web(package)));
         }
-        match permissions.iter().find(|(name, _)| !WEB_PERMISSIONS.contains(&name.as_str())) {
-            Some((name, _)) => needs_device(&format!("the permission `{name}`")),
-            None => Ok(()),
-        }
+        device_permission(permissions).map_or(Ok(()), |name| needs_device(&format!("the permission `{name}`")))
     }
 }
 

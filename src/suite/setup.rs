@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tokio::sync::Mutex;
 
 use crate::flow::Flow;
+use crate::page::StorageState;
 use crate::session::event::{Event, FlowResult, Status};
 use crate::session::{Options, Session, Start};
 
@@ -48,6 +49,9 @@ impl Setup {
                 (error.status(), Some(error.within("cannot keep its login").into_problem()));
             None
         });
+        if let Some((start, last)) = start.as_ref().zip(result.steps.last_mut()) {
+            last.log.extend(start.browsers.values().flat_map(StorageState::omissions));
+        }
         *kept = start.clone().map(|start| (key, start));
         Login::Ran(result.into(), start)
     }

@@ -250,6 +250,7 @@ fn a_saved_state_is_private_and_signs_in_on_the_other_engine() {
         project.test(&["--engine", saver, "save.yaml"]).exits(0);
         assert_eq!(project.path(".auth/ada.json").metadata().unwrap().permissions().mode() & 0o777, 0o600);
         assert_eq!(project.read_json(".auth/ada.json")["version"], 1);
+        assert_eq!(project.read(".auth/.gitignore"), "*\n");
         project.test(&["--engine", loader, "load.yaml"]).exits(0);
     }
     project.write("bad.yaml", "- loadState: .auth/ada.json");
@@ -258,6 +259,68 @@ fn a_saved_state_is_private_and_signs_in_on_the_other_engine() {
     {
         project.write(".auth/ada.json", content);
         project.test(&["bad.yaml"]).fails_at(1).says(words).never_says("hunter2");
+    }
+}
+
+/// Keeps its login in IndexedDB, beside values that JSON cannot hold, and reads it all back as it starts.
+const KEEPS_ITS_LOGIN_IN_A_DATABASE: &str = r#"<button id=enter>Sign in</button><p id=out></p><script type=module>
+    const result = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+    const opening = indexedDB.open('app', 3);
+    opening.onupgradeneeded = () => {
+      opening.result.createObjectStore('users', { keyPath: 'id', autoIncrement: true }).createIndex('by', 'name', { unique: true });
+      opening.result.createObjectStore('rest');
+      opening.result.createObjectStore('pairs', { keyPath: ['a', 'b'] });
+    };
+    const db = await result(opening);
+    enter.onclick = () => {
+      const writing = db.transaction(['users', 'rest', 'pairs'], 'readwrite');
+      const user = { name: 'Ada', accessToken: 'tok-' + 4242e4, since: new Date(86400), roles: new Map([['a', new Set([1n])]]) };
+      writing.objectStore('users').put(Object.assign(user, { self: user }));
+      writing.objectStore('rest').put([Uint16Array.of(7, 300), NaN, undefined, null, /a/i], [new Date(5), 'k']);
+      writing.objectStore('rest').put({ plain: [1] }, 'b');
+      writing.objectStore('pairs').put({ a: 8, b: 9 });
+      writing.oncomplete = () => location.reload();
+    };
+    const [users, rest, pairs] = ['users', 'rest', 'pairs'].map((name) => db.transaction(name).objectStore(name));
+    const [[user], values, keys, paired] = await Promise.all([users.getAll(), rest.getAll(), rest.getAllKeys(), pairs.getAllKeys()].map(result));
+    if (user) console.log('holding', user.accessToken);
+    out.textContent = !user ? 'Nobody' : [user.self.name, user.id, +user.since, user.roles.get('a').has(1n),
+      [...users.indexNames], values[0].plain, values[1].map(String).join(' '), keys[0], +keys[1][0], paired].join(' ');
+</script>"#;
+
+#[test]
+fn a_login_in_indexed_db_is_kept_by_the_setup_and_in_a_file_for_any_engine() {
+    const SIGNED_IN: &str = "assertVisible: Ada 1 86400 true by 1 7,300 NaN undefined null /a/i b 5 8,9";
+    let server = Site::new().page("/", KEEPS_ITS_LOGIN_IN_A_DATABASE).serve();
+    let (url, engines) = (server.url("/"), engines());
+    let login = ["assertVisible: Nobody", "tapOn: Sign in", SIGNED_IN, "saveState: ada.json"];
+    let again = ["loadState: ada.json", "launchApp", SIGNED_IN, "clearState", "launchApp", "assertVisible: Nobody"];
+    let project = Project::new()
+        .file("config.yaml", "setup: login.helper.yaml")
+        .file("login.helper.yaml", flow(&url, &login))
+        .file("starts.yaml", flow(&url, &[SIGNED_IN, "reload", SIGNED_IN, "assertTrue: false"]))
+        .file("loads.yaml", format!("setup: false\n{}", flow(&url, &again)));
+    for (saver, loader) in engines.iter().zip(engines.iter().cycle().skip(1)) {
+        let run = project.test(&["--engine", saver, "starts.yaml"]).says("holding ***").never_says("tok-4242");
+        only_these_fail(&run, &[("starts", 5, "is not true")]);
+        project.test(&["--engine", loader, "loads.yaml"]).exits(0);
+    }
+}
+
+#[test]
+fn a_database_that_cannot_be_saved_is_named_and_the_others_are_kept() {
+    let page = "<body><script>for (const [name, value] of [['pictures', new ImageData(1, 1)], ['cache', 'x'.repeat(9 << 20)], ['app', new Blob(['a'])]]) {
+        const opening = indexedDB.open(name);
+        opening.onupgradeneeded = () => opening.result.createObjectStore('all').put(value, 1);
+        opening.onsuccess = () => document.body.append('+');
+    }</script>";
+    let server = Site::new().page("/", page).serve();
+    let project = Project::new().file("a.yaml", flow(&server.url("/"), &["assertVisible: +++", "saveState: a.json"]));
+    for engine in engines_among(&["chromium"]) {
+        let log = log_of(project.test(&["--engine", engine, "a.yaml"]).exits(0).flow("a"), 2);
+        assert!(log.contains("\"cache\", which is over 8 MiB") && log.contains("\"pictures\", which holds"), "{log}");
+        let saved = &project.read_json("a.json")["origins"][0]["indexedDB"];
+        assert!(saved[0]["name"] == "app" && saved[1].is_null(), "{saved}");
     }
 }
 

@@ -8,11 +8,18 @@
  * @property {Record<string, boolean>} permissions
  * @property {Record<string, unknown>} globals
  * @property {{ time: string, setAt: number | null } | null} clock
- * @property {{ origin: string, localStorage: StorageItem[], sessionStorage?: StorageItem[] }[]} storage
+ * @property {{ origin: string, localStorage: StorageItem[], sessionStorage?: StorageItem[], indexedDB?: SavedDatabase[] }[]} storage
  * @property {string[]} erase
  */
 
 /** @typedef {{ name: string, value: string }} StorageItem */
+
+/**
+ * As Playwright saves one. A key or a value that JSON would change is under `keyEncoded` or `valueEncoded`.
+ * @typedef {{ name: string, version: number, stores: SavedStore[] }} SavedDatabase
+ * @typedef {{ name: string, keyPath?: string, keyPathArray?: string[] }} Keyed
+ * @typedef {Keyed & { autoIncrement: boolean, indexes: (Keyed & IDBIndexParameters)[], records: Record<string, any>[] }} SavedStore
+ */
 
 /** @type {Settings} */
 let settings = { dark: false, location: null, permissions: {}, globals: {}, clock: null, storage: [], erase: [] };
@@ -61,7 +68,68 @@ function prepareStorage() {
   }
   for (const { name, value } of saved?.localStorage ?? []) localStorage.setItem(name, value);
   for (const { name, value } of saved?.sessionStorage ?? []) sessionStorage.setItem(name, value);
-  if (saved || erase) signal({ restored: location.origin });
+  if (!saved && !erase) return;
+  const done = () => signal({ restored: location.origin });
+  // A page that leaves before its databases are written gets them again.
+  if (saved?.indexedDB) Promise.all(saved.indexedDB.map(restoreDatabase)).then(done);
+  else done();
+}
+
+/** The app's own request to open it waits behind this one. @param {SavedDatabase} saved */
+function restoreDatabase({ name, version, stores }) {
+  const opening = indexedDB.open(name, version);
+  opening.addEventListener('upgradeneeded', () => {
+    for (const saved of stores) {
+      const store = opening.result.createObjectStore(saved.name, { keyPath: saved.keyPathArray ?? saved.keyPath, autoIncrement: saved.autoIncrement });
+      for (const index of saved.indexes) store.createIndex(index.name, index.keyPathArray ?? index.keyPath ?? '', index);
+      for (const record of saved.records) {
+        const [value, key] = ['value', 'key'].map((part) => (part in record ? record[part] : decodeStored(record[`${part}Encoded`])));
+        // Lightpanda takes `undefined` for a key.
+        if (key === undefined) store.put(value);
+        else store.put(value, key);
+      }
+    }
+  });
+  opening.addEventListener('success', () => opening.result.close());
+  return new Promise((resolve) => ['success', 'error'].forEach((type) => opening.addEventListener(type, resolve)));
+}
+
+/** By Playwright's names. @type {Record<string, string>} */
+const TYPED_ARRAYS = {
+  i8: 'Int8Array', ui8: 'Uint8Array', ui8c: 'Uint8ClampedArray', i16: 'Int16Array', ui16: 'Uint16Array', i32: 'Int32Array',
+  ui32: 'Uint32Array', f32: 'Float32Array', f64: 'Float64Array', bi64: 'BigInt64Array', bui64: 'BigUint64Array',
+};
+
+/** Playwright's encoding, with `map`, `set` and `blob` added. @param {any} encoded @param {Map<number, unknown>} byId @returns {any} */
+function decodeStored(encoded, byId = new Map()) {
+  if (typeof encoded !== 'object' || encoded === null) return encoded;
+  const { v, d, bi, r, e, ab, ta, blob, ref, id, a, o, map, set } = encoded;
+  const bytes = () => Uint8Array.from(atob((ab ?? ta ?? blob).b), (letter) => letter.charCodeAt(0)).buffer;
+  if (v) return v === 'undefined' ? undefined : v === 'null' ? null : Number(v);
+  if (d) return new Date(d);
+  if (bi) return BigInt(bi);
+  if (r) return new RegExp(r.p, r.f);
+  if (e) return Object.assign(new Error(e.m), { name: e.n });
+  if (ab) return bytes();
+  if (ta) return Reflect.construct(Reflect.get(window, TYPED_ARRAYS[ta.k]), [bytes()]);
+  if (blob) return blob.name === undefined ? new Blob([bytes()], blob) : new File([bytes()], blob.name, blob);
+  if (ref) return byId.get(ref);
+  /** @type {any} */
+  const whole = a ? [] : map ? new Map() : set ? new Set() : Object.create(null);
+  byId.set(id, whole);
+  for (const item of a ?? []) whole.push(decodeStored(item, byId));
+  for (const item of set ?? []) whole.add(decodeStored(item, byId));
+  for (const item of map ?? []) whole.set(...decodeStored(item, byId));
+  for (const item of o ?? []) whole[item.k] = decodeStored(item.v, byId);
+  return whole;
+}
+
+/** Set once `eraseDatabases` has replaced it. @type {IDBFactory['open'] | undefined} */
+let nativeOpenDatabase;
+
+/** Without erasing it. @param {string} name */
+function openDatabase(name) {
+  return (nativeOpenDatabase ?? IDBFactory.prototype.open).call(indexedDB, name);
 }
 
 /** Listing databases takes longer than the app does to open one, so each is also erased as it is first opened. */
@@ -70,6 +138,7 @@ function eraseDatabases() {
   const erased = new Set();
   const erase = (/** @type {string} */ name) => erased.has(name) || (erased.add(name), indexedDB.deleteDatabase(name));
   const { open } = IDBFactory.prototype;
+  nativeOpenDatabase = open;
   IDBFactory.prototype.open = function (...args) {
     erase(String(args[0]));
     return open.apply(this, args);

@@ -2,22 +2,20 @@
 
 use std::time::Duration;
 
-use image::{Rgb, RgbImage};
+use image::Rgb;
 
-use super::images::{crop, decode, encode};
+use super::images::crop;
 use super::{Screen, View};
 use crate::ai::{AiError, Veil};
 use crate::config::EngineKind;
-use crate::page::{Ink, PageError, Query, Rect, RefStyle, Settle};
+use crate::page::blackout::{BLACK, Canvas, decode, encode, paint};
+use crate::page::{Ink, PageError, Query, RefStyle, Settle};
 use crate::session::StepError;
 
 /// About 30,000 tokens.
 const MAX_SNAPSHOT_BYTES: usize = 100_000;
 const SETTLE_PATIENCE: Duration = Duration::from_secs(5);
 const ATTEMPTS: usize = 3;
-/// Glyphs and their shadows reach a little past their box.
-const MARGIN: f64 = 2.0;
-const BLACK: Rgb<u8> = Rgb([0; 3]);
 const GREY: Rgb<u8> = Rgb([160; 3]);
 
 /// Which part of the page a picture shows.
@@ -75,33 +73,24 @@ impl Screen {
         if let Some(page) = page.page() {
             page.unspread(spread).await?;
         }
-        let Some((png, Ink { pieces, unreadable })) = still? else {
+        let Some((png, ink)) = still? else {
             return Ok(Err("the page's text keeps moving, so it cannot be blacked out"));
         };
 
-        let text: String = pieces.iter().map(|piece| &*piece.text).collect();
         let hidden =
-            veil.hidden_spans(&text).await.map_err(|error| StepError::error(AiError::from(error).to_string()))?;
+            veil.hidden_spans(&ink.text()).await.map_err(|error| StepError::error(AiError::from(error).to_string()))?;
         let mut image = decode(&png)?;
-        unreadable.iter().filter(|_| veil.masker().is_some()).for_each(|patch| paint(&mut image, patch, GREY));
-        let mut start = 0;
-        for piece in &pieces {
-            let end = start + piece.text.len();
-            let next = hidden.get(hidden.partition_point(|span| span.end <= start));
-            if next.is_some_and(|span| span.start < end) {
-                piece.patches.iter().for_each(|patch| paint(&mut image, patch, BLACK));
-            }
-            start = end;
-        }
+        ink.unreadable.iter().filter(|_| veil.masker().is_some()).for_each(|patch| paint(&mut image, patch, GREY));
+        ink.patches_of(&hidden).iter().for_each(|patch| paint(&mut image, patch, BLACK));
         Ok(Ok(encode(&cropping.map_or(image.clone(), |rect| crop(&image, rect)))?))
     }
 }
 
 /// A screenshot and the ink in it, known by being the same before and after.
 async fn still_picture(page: &mut View<'_>) -> Result<Option<(Vec<u8>, Ink)>, PageError> {
-    let mut before = page.ink().await?;
+    let mut before = page.ink(&[]).await?;
     for _ in 0..ATTEMPTS {
-        let (png, after) = (page.screenshot().await?, page.ink().await?);
+        let (png, after) = (page.pixels().await?, page.ink(&[]).await?);
         if after == before {
             return Ok(Some((png, after)));
         }
@@ -110,11 +99,18 @@ async fn still_picture(page: &mut View<'_>) -> Result<Option<(Vec<u8>, Ink)>, Pa
     Ok(None)
 }
 
-fn paint(image: &mut RgbImage, patch: &Rect, colour: Rgb<u8>) {
-    let span = |start: f64, length: f64, limit: u32| {
-        (start - MARGIN) as u32..((start + length + MARGIN).ceil() as u32).min(limit)
-    };
-    for y in span(patch.y, patch.height, image.height()) {
-        span(patch.x, patch.width, image.width()).for_each(|x| image.put_pixel(x, y, colour));
+impl Canvas for View<'_> {
+    async fn ink(&mut self, apart: &[&str]) -> Result<Ink, PageError> {
+        match self {
+            Self::Page(page) => page.ink(apart).await,
+            Self::Device(device) => Box::pin(device.ink()).await,
+        }
+    }
+
+    async fn pixels(&mut self) -> Result<Vec<u8>, PageError> {
+        match self {
+            Self::Page(page) => page.pixels().await,
+            Self::Device(device) => Box::pin(device.screenshot()).await,
+        }
     }
 }

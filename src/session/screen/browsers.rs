@@ -46,11 +46,10 @@ impl Screen {
             return self.open_window(self.options.timeout.unwrap_or(TAPSTEP_WAIT)).await;
         }
         let Options { browsers, engine, viewport, timeout, .. } = &self.options;
+        let wait = timeout.unwrap_or(TAPSTEP_WAIT);
+        let mut page = Page::open(browsers, *engine, &self.person.profile, &self.routes, *viewport, wait).await?;
+        self.adopt(&mut page);
         let Person { profile, state, .. } = &mut self.person;
-        let mut page =
-            Page::open(browsers, *engine, profile, &self.routes, *viewport, timeout.unwrap_or(TAPSTEP_WAIT)).await?;
-        self.engine = Some(page.engine());
-        self.options.observer.iter().for_each(|observer| observer.page_opened(page.camera()));
         if !self.routes.is_empty() {
             page.enforce(&Policy { access: profile.access.clone(), routes: self.routes.clone() }).await?;
         }
@@ -60,6 +59,12 @@ impl Screen {
         page.configure(|settings| settings.clock = self.clock.clone()).await?;
         *state = StorageState::default();
         Ok(page)
+    }
+
+    /// For a page that has just been opened.
+    pub(super) fn adopt(&mut self, page: &mut Page) {
+        (self.engine, page.secrets) = (Some(page.engine()), self.options.secrets.clone());
+        self.options.observer.iter().for_each(|observer| observer.page_opened(page.camera()));
     }
 
     /// The current browser's page, if it has been opened.
@@ -185,9 +190,11 @@ impl Screen {
         self.switch_browser(FIRST).await
     }
 
-    pub async fn save_state(&mut self, path: &Path) -> Result<(), StepError> {
+    pub async fn save_state(&mut self, path: &Path, log: &mut Vec<String>) -> Result<(), StepError> {
         self.options.fence.check(path)?;
-        self.state().await?.save(path).map_err(|error| StepError::failed(error.to_string()))
+        let state = self.state().await?;
+        log.extend(state.omissions());
+        state.save(path).map_err(|error| StepError::failed(error.to_string()))
     }
 
     pub async fn load_state(&mut self, path: &Path) -> Result<(), StepError> {

@@ -100,9 +100,8 @@ impl Screen {
             return Err(PageError::Failed(format!("{keys} need a browser that airstep starts; {}", self.runs_on())));
         }
         self.claim().await?;
-        let page = Page::attach(&self.options.browsers, port, timeout).await?;
-        self.engine = Some(page.engine());
-        self.options.observer.iter().for_each(|observer| observer.page_opened(page.camera()));
+        let mut page = Page::attach(&self.options.browsers, port, timeout).await?;
+        self.adopt(&mut page);
         Ok(page)
     }
 
@@ -208,7 +207,7 @@ impl Screen {
     pub(super) async fn explain_device(&mut self, problem: &mut Problem) {
         let Some(device) = &mut self.driven.device else { return };
         problem.snapshot = device.snapshot(None).await.ok().map(|snapshot| snapshot.excerpt());
-        if let Ok(png) = device.screenshot().await {
+        if let Ok(png) = self.shoot().await {
             problem.screenshot = output::write_new(&self.options, "failure.png", &png).ok();
         }
     }

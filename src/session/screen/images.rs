@@ -1,13 +1,13 @@
 //! Taking and comparing screenshots.
 
-use std::io::Cursor;
 use std::time::{Duration, Instant};
 
-use image::{ImageFormat, Rgb, RgbImage};
+use image::{Rgb, RgbImage};
 
-use super::{Outcome, Screen, output};
+use super::{Outcome, Screen, View, output};
 use crate::flow::{AssertScreenshot, Selector, TakeScreenshot};
-use crate::page::{Query, Rect, Settle};
+use crate::page::blackout::{Canvas, decode, encode};
+use crate::page::{PageError, Query, Rect, Settle};
 use crate::session::event::{ImageDiff, Problem};
 use crate::session::{Call, StepError};
 
@@ -16,13 +16,27 @@ const CHANNEL_TOLERANCE: u8 = 16;
 const SETTLE_PATIENCE: Duration = Duration::from_secs(2);
 
 impl Screen {
-    /// A PNG of the settled viewport, or of one element.
+    /// A PNG of the viewport as it is now, in which the secrets are black.
+    pub(super) async fn shoot(&mut self) -> Result<Vec<u8>, PageError> {
+        let secrets = self.options.secrets.clone();
+        match self.view().await? {
+            View::Page(page) => page.screenshot().await,
+            mut device => Box::pin(device.pixels_without(&secrets)).await,
+        }
+    }
+
+    /// The same of the settled viewport, or of one element.
     pub async fn picture(&mut self, crop_on: Option<&Query>, wait: Duration) -> Result<Vec<u8>, StepError> {
-        let mut page = self.view().await?;
-        page.settle(Settle::Receipt, SETTLE_PATIENCE).await?;
-        let Some(query) = crop_on else { return Ok(page.screenshot().await?) };
-        let rect = page.frame(query, wait).await?;
-        encode(&crop(&decode(&page.screenshot().await?)?, rect))
+        let frame = self.pose(crop_on, wait).await?;
+        Ok(framed(self.shoot().await?, frame)?)
+    }
+
+    /// Lets the screen settle, and says where the element lies.
+    async fn pose(&mut self, crop_on: Option<&Query>, wait: Duration) -> Result<Option<Rect>, PageError> {
+        let mut view = self.view().await?;
+        view.settle(Settle::Receipt, SETTLE_PATIENCE).await?;
+        let Some(query) = crop_on else { return Ok(None) };
+        view.frame(query, wait).await.map(Some)
     }
 
     async fn picture_for(&mut self, crop_on: Option<&Selector>, call: &Call) -> Result<Vec<u8>, StepError> {
@@ -56,16 +70,24 @@ impl Screen {
         let expected = image::open(expected_path).map_err(unreadable)?.into_rgb8();
 
         let deadline = Instant::now() + self.wait(call).min(SETTLE_PATIENCE);
-        let (actual, alike, diff) = loop {
-            let png = self.picture_for(shot.crop_on.as_ref(), call).await?;
+        let crop_on = shot.crop_on.as_ref().map(|target| self.query(target, call));
+        let fits = |actual: &RgbImage| {
+            actual.dimensions() == expected.dimensions() && compare(&expected, actual).0 >= shot.threshold_percentage
+        };
+        let (actual, (alike, diff)) = loop {
+            let frame = self.pose(crop_on.as_ref(), self.wait(call)).await?;
+            // The expected image may have been taken where these were no secrets, or with them blacked out.
+            let mut png = framed(self.view().await?.pixels().await?, frame)?;
+            if !self.options.secrets.is_empty() && !fits(&decode(&png)?) {
+                png = framed(self.shoot().await?, frame)?;
+            }
             let actual = decode(&png)?;
-            let (alike, diff) = compare(&expected, &actual);
-            if actual.dimensions() == expected.dimensions() && alike >= shot.threshold_percentage {
+            if fits(&actual) {
                 return Ok(());
             }
             if Instant::now() >= deadline {
                 output::write(&actual_path, &png)?;
-                break (actual.dimensions(), alike, diff);
+                break (actual.dimensions(), compare(&expected, &actual));
             }
             self.view().await?.await_change().await?;
         };
@@ -91,6 +113,13 @@ impl Screen {
     }
 }
 
+fn framed(png: Vec<u8>, frame: Option<Rect>) -> Result<Vec<u8>, PageError> {
+    match frame {
+        Some(rect) => encode(&crop(&decode(&png)?, rect)),
+        None => Ok(png),
+    }
+}
+
 pub(super) fn crop(whole: &RgbImage, Rect { x, y, width, height }: Rect) -> RgbImage {
     let (left, top) = (x.max(0.0).round(), y.max(0.0).round());
     let (width, height) = ((x + width - left).round().max(1.0), (y + height - top).round().max(1.0));
@@ -108,18 +137,4 @@ fn compare(expected: &RgbImage, actual: &RgbImage) -> (f64, RgbImage) {
         *pixel = if same { Rgb(pixel.0.map(|channel| 191 + channel / 4)) } else { Rgb([230, 0, 40]) };
     }
     (100.0 * f64::from(alike) / f64::from(actual.width() * actual.height()), diff)
-}
-
-pub(super) fn decode(png: &[u8]) -> Result<RgbImage, StepError> {
-    let image = image::load_from_memory(png)
-        .map_err(|error| StepError::error(format!("the engine's screenshot is damaged: {error}")))?;
-    Ok(image.into_rgb8())
-}
-
-pub(super) fn encode(image: &RgbImage) -> Result<Vec<u8>, StepError> {
-    let mut png = Cursor::new(Vec::new());
-    image
-        .write_to(&mut png, ImageFormat::Png)
-        .map_err(|error| StepError::failed(format!("cannot make the image: {error}")))?;
-    Ok(png.into_inner())
 }

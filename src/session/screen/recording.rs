@@ -7,7 +7,8 @@ use image::buffer::ConvertBuffer;
 use image::codecs::gif::{GifEncoder, Repeat};
 use image::{Delay, Frame};
 
-use super::{Outcome, Screen, images, output};
+use super::{Outcome, Screen, output};
+use crate::page::blackout::decode;
 use crate::session::{Call, StepError};
 
 /// Steps run faster than anyone can watch.
@@ -62,7 +63,7 @@ fn animate(frames: &[(Instant, Vec<u8>)]) -> Result<Vec<u8>, StepError> {
     encoder.set_repeat(Repeat::Infinite).map_err(failed)?;
     for ((start, png), end) in frames.iter().zip(ends) {
         let delay = Delay::from_saturating_duration((end - *start).max(SHORTEST_FRAME));
-        encoder.encode_frame(Frame::from_parts(images::decode(png)?.convert(), 0, 0, delay)).map_err(failed)?;
+        encoder.encode_frame(Frame::from_parts(decode(png)?.convert(), 0, 0, delay)).map_err(failed)?;
     }
     drop(encoder);
     Ok(gif)

@@ -6,7 +6,7 @@ use crate::config::Viewport;
 use crate::device::Device;
 use crate::flow::Selector;
 use crate::page::{
-    Dialog, Facts, Focus, Found, Ink, Lookout, Matches, Need, Page, PageError, Point, Query, ReadMode, Rect, Settle,
+    Dialog, Facts, Focus, Found, Lookout, Matches, Need, Page, PageError, Point, Query, ReadMode, Rect, Settle,
     Shortfall, Snapshot, Tap, Watch,
 };
 
@@ -43,8 +43,6 @@ impl View<'_> {
         fn watch() -> Watch;
         fn changes(watch: Option<&Watch>, acted: Option<u64>) -> Vec<String>;
         fn fingerprint() -> String;
-        fn screenshot() -> Vec<u8>;
-        fn ink() -> Ink;
         fn tap(query: &Query, tap: Tap, timeout: Duration) -> Found;
         fn tap_at(point: Point, tap: Tap, timeout: Duration) -> ();
         fn drag_between(start: Point, end: Point, duration: Duration, timeout: Duration) -> ();

@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256};
 
 use super::StepError;
 use super::live::each_string;
+use super::redact::Hider;
 use super::run::Run;
 use super::screen::output;
 use crate::config::{EngineKind, Viewport};
@@ -29,7 +30,7 @@ const MAX_SHARED_BYTES: usize = 100 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, serde::Deserialize, clap::ValueEnum)]
 pub enum TraceScreens {
-    /// Copies of the document, with secrets hidden; screenshots only of what cannot be copied
+    /// Copies of the document; screenshots only of what cannot be copied
     Copies,
     /// Screenshots, which take several times longer
     Screenshots,
@@ -92,7 +93,7 @@ impl Trace {
         page: &mut Page,
         browser: &str,
         tracing: &Tracing,
-        secrets: &Secrets,
+        hider: &Hider,
     ) -> Result<usize, PageError> {
         let place = (browser.to_owned(), page.tabs().iter().position(|(_, current)| *current).unwrap_or_default());
         let is_same_tab = self.last_shown.take().as_ref() == Some(&place);
@@ -107,11 +108,13 @@ impl Trace {
                 image: None,
             };
             if wants_pixels || likeness.lacks && page.engine() != EngineKind::Light {
+                // Text is cleaned when the flow ends, but a picture can lose only what is known by now.
+                hider.note_page(page).await;
                 let image = format!("data:image/png;base64,{}", BASE64_STANDARD.encode(page.screenshot().await?));
                 let name = format!("screenshot {}", hex::encode(Sha256::digest(&image)));
                 self.keep(shown.image.insert(name).clone(), image.into());
             } else {
-                self.gather(page, &likeness.assets, tracing, secrets).await?;
+                self.gather(page, &likeness.assets, tracing, &hider.secrets).await?;
                 self.bytes += likeness.tree.to_string().len();
                 shown.tree = likeness.tree;
             }
@@ -180,7 +183,7 @@ impl Run<'_> {
                     Err(format!("This trace has reached its {} MiB.", MAX_SCREEN_BYTES >> 20))
                 }
                 None => trace
-                    .show(page, &browser, tracing, &self.options.secrets)
+                    .show(page, &browser, tracing, &self.state.scope.hider)
                     .await
                     .map_err(|error| format!("No screen was kept: {error}.")),
             };

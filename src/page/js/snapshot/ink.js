@@ -21,10 +21,11 @@ function patchesOf(element) {
   return patchInView(boxed, rect);
 }
 
-/** @param {Element} parent @param {Node} text */
-function patchesOfText(parent, text) {
+/** @param {Element} parent @param {Node} text @param {number} start @param {number} end */
+function patchesOfText(parent, text, start, end) {
   const range = parent.ownerDocument.createRange();
-  range.selectNodeContents(text);
+  range.setStart(text, start);
+  range.setEnd(text, end);
   const lines = [...range.getClientRects()].filter((line) => line.width > 0);
   return lines.length ? lines.flatMap((line) => patchInView(parent, line)) : patchesOf(parent);
 }
@@ -43,11 +44,21 @@ function isUnreadable(element) {
   return hidesShadowRoot(element) || (!element.firstElementChild && /url\((?!"?data:image\/svg)/.test(engineOf(element).style(element, 'background-image')));
 }
 
-commands.ink = () => {
+/** Splits a text around each of these, and keeps them. @param {string[]} texts @returns {(text: string) => string[]} */
+function splitterFor(texts) {
+  const escaped = [...new Set(texts)].sort((a, b) => b.length - a.length).map((text) => text.replace(/[^\w\s]/g, '\\$&'));
+  const pattern = new RegExp(`(${escaped.join('|')})`);
+  return (text) => (texts.length ? text.split(pattern).filter(Boolean) : [text]);
+}
+
+commands.ink = (/** @type {{ apart: string[], ifForeign?: boolean }} */ { apart, ifForeign }) => {
+  const split = splitterFor(apart);
   /** The text in reading order. Only the pieces in view are kept. @type {{ text: string, patches: Patch[] }[]} */
   const pieces = [];
   /** @type {Patch[]} */
   const unreadable = [];
+  /** @type {Patch[]} */
+  const frames = [];
   /** @param {string} text @param {Patch[]} patches */
   const write = (text, patches) => {
     if (patches.length) pieces.push({ text, patches });
@@ -55,6 +66,15 @@ commands.ink = () => {
   /** @param {string} gap */
   const part = (gap) => {
     if (pieces.at(-1)?.text !== '\n') pieces.push({ text: gap, patches: [] });
+  };
+  /** @param {Element} parent @param {Node} node */
+  const writeNode = (parent, node) => {
+    let start = 0;
+    for (const text of split(node.nodeValue ?? '')) {
+      if (text.trim()) write(text.replace(/\s+/g, ' '), patchesOfText(parent, node, start, start + text.length));
+      else part(' ');
+      start += text.length;
+    }
   };
   /** @param {Element} element */
   const visit = (element) => {
@@ -70,18 +90,38 @@ commands.ink = () => {
       const shown = isPassword ? '' : options || fieldValue(element, '') || (element.getAttribute('placeholder') ?? '');
       // The name tells the masking model what kind of value this is.
       if (shown) write(`${nameOf(element, roleOf(element))}: ${shown}`, patchesOf(element));
-    } else if (isUnreadable(element)) unreadable.push(...patchesOf(element));
-    else {
+    } else if (isUnreadable(element)) {
+      unreadable.push(...patchesOf(element));
+      if (element.localName.endsWith('frame')) frames.push(...patchesOf(element));
+    } else {
       const inner = /** @type {HTMLIFrameElement} */ (element).contentDocument?.documentElement;
       for (const child of inner ? [inner] : renderedChildren(element)) {
         if (isElement(child)) visit(child);
-        else if (child.nodeType !== Node.TEXT_NODE) continue;
-        else if (child.nodeValue?.trim()) write(child.nodeValue.replace(/\s+/g, ' '), patchesOfText(element, child));
-        else part(' ');
+        else if (child.nodeType === Node.TEXT_NODE) writeNode(element, child);
       }
     }
     if (isBlock) part('\n');
   };
-  if (document.documentElement) visit(document.documentElement);
-  return { pieces, unreadable };
+  // A frame of its parent's origin has been read with that parent.
+  if (document.documentElement && !(ifForeign && window.frameElement)) visit(document.documentElement);
+  return { pieces, unreadable, frames };
+};
+
+/** All the text that `ink` could give, and more, with no layout. Undefined where a frame is out of reach. */
+commands.roughText = () => {
+  const { roots, foreignFrames } = searchRoots();
+  if (foreignFrames.length) return undefined;
+  const texts = [];
+  for (const root of roots) {
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+    for (let node; (node = walker.nextNode()); ) if (!is(node.parentNode, 'script', 'style')) texts.push(node.nodeValue);
+  }
+  const values = [];
+  // A style sheet may show an attribute.
+  for (const element of queryAll('*', roots)) {
+    if (isField(element)) values.push(/^(password|hidden)$/.test(element.type) ? '' : element.value, element.getAttribute('placeholder'));
+    for (const name of element.getAttributeNames()) if (/^(data-|title$|aria-label$)/.test(name)) values.push(element.getAttribute(name));
+  }
+  // A secret may run through several nodes, or fill one that touches the next.
+  return [texts.join(''), ...texts, ...values].join(' ').replace(/\s+/g, ' ');
 };
