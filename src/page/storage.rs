@@ -138,8 +138,11 @@ impl StorageState {
         {
             match record["key"].as_str().zip(record["value"].as_str()) {
                 Some((name, value)) => secrets.add_kept(name, value),
-                // An encoded property is `{"k":NAME,"v":VALUE}`, which hides its value's name.
-                None => secrets.learn(&record.to_string().replace(r#"","v":"#, "\":")),
+                // In an encoded value a comma, and not a colon, follows each name.
+                None if let Some(encoded) = record.get("valueEncoded") => {
+                    secrets.learn(&encoded.to_string().replace(',', ":"))
+                }
+                None => secrets.learn(&record.to_string()),
             }
         }
     }

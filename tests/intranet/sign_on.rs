@@ -308,6 +308,30 @@ fn a_login_in_indexed_db_is_kept_by_the_setup_and_in_a_file_for_any_engine() {
 }
 
 #[test]
+fn the_databases_in_playwrights_own_files_load() {
+    let page = "<body><script>const opening = indexedDB.open('app');
+        opening.onsuccess = () => opening.result.transaction('all').objectStore('all').getAll().onsuccess = ({ target }) =>
+          document.body.append(target.result.map((user) => `${user.self.roles} ${+user.since}`).join(' and '));</script>";
+    let server = Site::new().page("/", page).serve();
+    let (since, itself) = (serde_json::json!({ "d": "1970-01-01T00:00:00.005Z" }), serde_json::json!({ "ref": 1 }));
+    let records = serde_json::json!([
+        { "key": 1, "valueEncoded": ["o", "roles", ["a", "new"], "since", since, "self", itself] },
+        { "key": 2, "valueEncoded": { "id": 1, "o": [
+            { "k": "roles", "v": { "a": ["old"], "id": 2 } }, { "k": "since", "v": since }, { "k": "self", "v": itself },
+        ] } },
+    ]);
+    let state = serde_json::json!({ "origins": [{ "origin": server.url(""), "indexedDB": [{ "name": "app", "version": 1,
+        "stores": [{ "name": "all", "autoIncrement": false, "indexes": [], "records": records }] }] }] });
+    let steps = ["loadState: state.json", "launchApp", "assertVisible: new 5 and old 5"];
+    let project = Project::new()
+        .file("state.json", state.to_string())
+        .file("a.yaml", flow_with(&format!("appId: {}", server.url("/")), &steps));
+    for engine in engines() {
+        project.test(&["--engine", engine, "a.yaml"]).exits(0);
+    }
+}
+
+#[test]
 fn a_database_that_cannot_be_saved_is_named_and_the_others_are_kept() {
     let page = "<body><script>for (const [name, value] of [['pictures', new ImageData(1, 1)], ['cache', 'x'.repeat(9 << 20)], ['app', new Blob(['a'])]]) {
         const opening = indexedDB.open(name);

@@ -44,13 +44,14 @@ async function encodeStored(value, ids = new Map()) {
     return { blob: { b: base64Of(await value.arrayBuffer()), type: value.type, name: value.name, lastModified: value.lastModified } };
   }
   if (!/^(Object|Array|Map|Set)$/.test(kind)) throw new Unsavable(`holds a ${kind}`);
-  const id = ids.size + 1;
-  ids.set(value, id);
+  ids.set(value, ids.size + 1);
+  /** @type {unknown[]} */
+  const encoded = [kind[0].toLowerCase()];
   // One after another, so that an object comes before each reference to it.
-  const items = [];
-  if (kind === 'Object') for (const k of Object.keys(value)) items.push({ k, v: await encodeStored(value[k], ids) });
-  else for (const item of value) items.push(await encodeStored(item, ids));
-  return { [kind === 'Object' ? 'o' : kind === 'Array' ? 'a' : kind.toLowerCase()]: items, id };
+  for (const item of kind === 'Object' ? Object.entries(value).flat() : kind === 'Map' ? [...value].flat() : value) {
+    encoded.push(await encodeStored(item, ids));
+  }
+  return encoded;
 }
 
 const tooLarge = () => new Unsavable(`is over ${MAX_SAVED_LENGTH >> 20} MiB`);

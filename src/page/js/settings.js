@@ -100,10 +100,14 @@ const TYPED_ARRAYS = {
   ui32: 'Uint32Array', f32: 'Float32Array', f64: 'Float64Array', bi64: 'BigInt64Array', bui64: 'BigUint64Array',
 };
 
-/** Playwright's encoding, with `map`, `set` and `blob` added. @param {any} encoded @param {Map<number, unknown>} byId @returns {any} */
-function decodeStored(encoded, byId = new Map()) {
+/**
+ * Playwright's encoding, with `blob` added. A list starts with its kind, and `ref` counts the lists from 1.
+ * @param {any} encoded @param {unknown[]} wholes @returns {any}
+ */
+function decodeStored(encoded, wholes = []) {
   if (typeof encoded !== 'object' || encoded === null) return encoded;
-  const { v, d, bi, r, e, ab, ta, blob, ref, id, a, o, map, set } = encoded;
+  if (Array.isArray(encoded)) return decodeCollection(encoded, wholes);
+  const { v, d, bi, r, e, ab, ta, blob, ref, a, o } = encoded;
   const bytes = () => Uint8Array.from(atob((ab ?? ta ?? blob).b), (letter) => letter.charCodeAt(0)).buffer;
   if (v) return v === 'undefined' ? undefined : v === 'null' ? null : Number(v);
   if (d) return new Date(d);
@@ -113,14 +117,22 @@ function decodeStored(encoded, byId = new Map()) {
   if (ab) return bytes();
   if (ta) return Reflect.construct(Reflect.get(window, TYPED_ARRAYS[ta.k]), [bytes()]);
   if (blob) return blob.name === undefined ? new Blob([bytes()], blob) : new File([bytes()], blob.name, blob);
-  if (ref) return byId.get(ref);
-  /** @type {any} */
-  const whole = a ? [] : map ? new Map() : set ? new Set() : Object.create(null);
-  byId.set(id, whole);
-  for (const item of a ?? []) whole.push(decodeStored(item, byId));
-  for (const item of set ?? []) whole.add(decodeStored(item, byId));
-  for (const item of map ?? []) whole.set(...decodeStored(item, byId));
-  for (const item of o ?? []) whole[item.k] = decodeStored(item.v, byId);
+  if (ref) return wholes[ref - 1];
+  // As earlier releases of Playwright wrote arrays and objects.
+  return decodeCollection(a ? ['a', ...a] : ['o', ...o.flatMap((/** @type {any} */ item) => [item.k, item.v])], wholes);
+}
+
+/** @param {any[]} encoded @param {unknown[]} wholes */
+function decodeCollection([kind, ...items], wholes) {
+  const whole = kind === 'a' ? [] : kind === 'm' ? new Map() : kind === 's' ? new Set() : Object.create(null);
+  wholes.push(whole);
+  const values = items.map((item) => decodeStored(item, wholes));
+  for (const [at, value] of values.entries()) {
+    if (kind === 'a') whole.push(value);
+    else if (kind === 's') whole.add(value);
+    else if (at % 2 && kind === 'm') whole.set(values[at - 1], value);
+    else if (at % 2) whole[values[at - 1]] = value;
+  }
   return whole;
 }
 
