@@ -6,6 +6,8 @@ mod clients;
 mod host;
 #[path = "ai/llama.rs"]
 mod llama;
+#[path = "../src/privacy/model/made_up.rs"]
+mod made_up;
 #[path = "ai/masking.rs"]
 mod masking;
 mod models;

@@ -103,6 +103,14 @@ pub(crate) trait Canvas {
     }
 }
 
+impl Page {
+    /// Turns the background pictures grey, or back. One that resists this is among the [`Ink::unreadable`].
+    pub async fn cover_backgrounds(&mut self, is_on: bool) -> Result<(), PageError> {
+        let command = if is_on { "coverBackgrounds" } else { "uncoverBackgrounds" };
+        self.call_late_in(None, SCRIPT, command, json!({ "budget": READING_BUDGET })).await
+    }
+}
+
 impl Canvas for Page {
     async fn ink(&mut self, apart: &[&str]) -> Result<Ink, PageError> {
         let args = json!({ "apart": apart, "budget": READING_BUDGET });

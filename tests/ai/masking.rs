@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use base64::prelude::*;
 use nix::sched::{CloneFlags, unshare};
 use serde_json::json;
 
@@ -142,7 +143,6 @@ fn the_agent_types_real_values_and_sends_only_pseudonyms() {
 
 #[test]
 fn mcp_results_are_masked_and_a_typed_pseudonym_becomes_the_real_value() {
-    use base64::prelude::*;
     for engine in engines() {
         let Some(project) = masked() else { return };
         let site = site();
@@ -174,6 +174,37 @@ fn mcp_results_are_masked_and_a_typed_pseudonym_becomes_the_real_value() {
         }
         assert_private(&mcp.step("tapOn: Send").text);
         assert_eq!(site.requests_to("/sent")[0].field("to").unwrap(), format!("{NAME}+{NAME}"));
+    }
+}
+
+#[test]
+fn background_pictures_are_grey_behind_what_stands_on_them_and_come_back() {
+    let blue = image::RgbImage::from_pixel(2, 2, image::Rgb([0, 0, 255]));
+    let mut png = std::io::Cursor::new(Vec::new());
+    blue.write_to(&mut png, image::ImageFormat::Png).unwrap();
+    let picture = format!("url(data:image/png;base64,{})", BASE64_STANDARD.encode(png.into_inner()));
+    let page = format!(
+        r#"<style>body, .card, i::before {{ background: {picture}; transition: all 9s }}
+        i::before {{ content: ''; position: fixed; inset: 600px 0 0 }} u::after {{ content: {picture} }}</style>
+        <div class=card><h1 style="color: green">Customer profile</h1><b style="color: red">Marta</b></div><i></i><u>x</u>
+        <p style="background: {picture} !important"><span>Stubborn</span></p><div id=host></div>
+        <iframe srcdoc="<body style='background: {picture}'><p>Inner</p>"></iframe>
+        <script>host.attachShadow({{ mode: 'open' }}).innerHTML = '<p style="background: {picture}"><b>In</b></p>'</script>"#
+    );
+    for engine in engines_among(&["servo", "chromium"]) {
+        let (site, model) = (Site::new().page("/", &page).serve(), Model::scripted([judges(true, "fine")]));
+        let steps = [
+            "assertWithAI: {assertion: fine}",
+            "assertNotVisible: {css: '[data-airstep-cover]'}",
+            "takeScreenshot: after",
+        ];
+        let project = model.serving(Project::new(), Api::OpenAi).file("a.yaml", flow(&site.url("/"), &steps));
+        airstep::privacy::pack::convert(crate::made_up::weights().path(), &project.path("tiny.pack")).unwrap();
+        let project = project.env("RUNNER_PRIVACY", 1).env("RUNNER_PRIVACY_MODEL_PATH", "tiny.pack");
+        project.test(&["a.yaml", "--engine", engine]).exits(0);
+        assert_blacked_out(&model.images()[0]);
+        let after = image::open(project.path("airstep-output/after.png")).unwrap().to_rgb8();
+        assert!(after.get_pixel(900, 500)[2] > after.get_pixel(900, 500)[0], "{engine}");
     }
 }
 

@@ -69,8 +69,12 @@ impl Screen {
             Framing::Viewport | Framing::Whole => {}
             Framing::Element(query, wait) => cropping = Some(page.frame(&query, wait).await?),
         }
+        if let Some(page) = page.page().filter(|_| veil.masker().is_some()) {
+            page.cover_backgrounds(true).await?;
+        }
         let still = still_picture(&mut page).await;
         if let Some(page) = page.page() {
+            page.cover_backgrounds(false).await?;
             page.unspread(spread).await?;
         }
         let Some((png, ink)) = still? else {

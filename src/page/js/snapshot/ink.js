@@ -3,6 +3,9 @@
 /** @typedef {{ x: number, y: number, width: number, height: number }} Patch */
 
 const PICTURE_TAGS = /^(img|image|canvas|video|embed|object)$/;
+const BOXES = { own: null, before: '::before', after: '::after' };
+const COVER_MARK = 'data-airstep-cover';
+const COVER = 'background-image: linear-gradient(#a0a0a0, #a0a0a0) !important; transition: none !important';
 
 /** @param {Element} element @param {DOMRect} rect @returns {Patch[]} */
 function patchInView(element, rect) {
@@ -41,8 +44,65 @@ function generatedText(element) {
 function isUnreadable(element) {
   if (PICTURE_TAGS.test(element.localName) || (is(element, 'input') && element.type === 'image')) return true;
   if (/^i?frame$/.test(element.localName)) return !(/** @type {HTMLIFrameElement} */ (element).contentDocument?.body);
-  return hidesShadowRoot(element) || (!element.firstElementChild && /url\((?!"?data:image\/svg)/.test(engineOf(element).style(element, 'background-image')));
+  return hidesShadowRoot(element);
 }
+
+/** Whether a style's value draws a picture other than an inline icon. @param {string | undefined} value */
+function drawsPicture(value = '') {
+  return /url\((?!"?data:image\/svg)|data:image\/svg.*(;base64,|(<|%3c)(text|image|foreignObject))/i.test(value);
+}
+
+/** Those of the element's own boxes that have a picture in one of these. @param {Element} element @param {string[]} properties */
+function boxesWithPicture(element, properties) {
+  return Object.entries(BOXES).filter(([, pseudo]) => {
+    const style = windowOf(element).getComputedStyle(element, pseudo);
+    return properties.some((property) => drawsPicture(style.getPropertyValue(property)));
+  });
+}
+
+/** Where the element's style draws a picture. @param {Element} element @returns {Patch[]} */
+function patchesOfStyle(element) {
+  if (!boxesWithPicture(element, ['background-image', 'content']).length) return [];
+  // The background of these two fills the window.
+  const { innerWidth: width, innerHeight: height } = windowOf(element);
+  return /^(html|body)$/.test(element.localName) ? patchInView(element, new DOMRect(0, 0, width, height)) : patchesOf(element);
+}
+
+/** @param {Element} element */
+function childrenShown(element) {
+  const inner = /** @type {HTMLIFrameElement} */ (element).contentDocument?.documentElement;
+  return inner ? [inner] : renderedChildren(element);
+}
+
+/** @type {(() => void)[]} */
+const uncoverings = [];
+
+/** Makes each background picture grey where it lies, so that what stands in front of it can still be seen. */
+commands.coverBackgrounds = () => {
+  /** @type {Map<Element, string>} */
+  const marks = new Map();
+  /** @param {Element} element */
+  const visit = (element) => {
+    if (engineOf(element).style(element, 'display') === 'none') return;
+    const boxes = boxesWithPicture(element, ['background-image']);
+    if (boxes.length) marks.set(element, boxes.map(([name]) => name).join(' '));
+    for (const child of childrenShown(element)) if (isElement(child)) visit(child);
+  };
+  if (document.documentElement) visit(document.documentElement);
+  const roots = new Map([...marks.keys()].map((element) => [/** @type {Document | ShadowRoot} */ (element.getRootNode()), windowOf(element)]));
+  for (const [root, { CSSStyleSheet: Sheet }] of roots) {
+    const sheet = new Sheet();
+    sheet.replaceSync(`${Object.entries(BOXES).map(([name, pseudo]) => `[${COVER_MARK}~=${name}]${pseudo ?? ''}`).join()} { ${COVER} }`);
+    root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
+    uncoverings.push(() => (root.adoptedStyleSheets = root.adoptedStyleSheets.filter((other) => other !== sheet)));
+  }
+  for (const [element, mark] of marks) {
+    element.setAttribute(COVER_MARK, mark);
+    uncoverings.push(() => element.removeAttribute(COVER_MARK));
+  }
+};
+
+commands.uncoverBackgrounds = () => uncoverings.splice(0).forEach((uncover) => uncover());
 
 /** Splits a text around each of these, and keeps them. @param {string[]} texts @returns {(text: string) => string[]} */
 function splitterFor(texts) {
@@ -82,6 +142,7 @@ commands.ink = (/** @type {{ apart: string[], ifForeign?: boolean }} */ { apart,
     if (display === 'none') return;
     const isBlock = is(element, 'br') || !INLINE_DISPLAY.test(display) || isField(element);
     if (isBlock) part('\n');
+    unreadable.push(...patchesOfStyle(element));
     const generated = generatedText(element);
     if (generated.trim()) write(` ${generated} `, patchesOf(element));
     if (isField(element) && !isUnreadable(element)) {
@@ -94,8 +155,7 @@ commands.ink = (/** @type {{ apart: string[], ifForeign?: boolean }} */ { apart,
       unreadable.push(...patchesOf(element));
       if (element.localName.endsWith('frame')) frames.push(...patchesOf(element));
     } else {
-      const inner = /** @type {HTMLIFrameElement} */ (element).contentDocument?.documentElement;
-      for (const child of inner ? [inner] : renderedChildren(element)) {
+      for (const child of childrenShown(element)) {
         if (isElement(child)) visit(child);
         else if (child.nodeType === Node.TEXT_NODE) writeNode(element, child);
       }
