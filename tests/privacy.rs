@@ -107,7 +107,9 @@ fn json_lines_keep_their_other_fields_and_bad_input_is_named() {
     let masked = "{\"n\":1,\"text\":\"PII_PERSON_1\"}\n{\"text\":\"\\\"PII_PERSON_1\\\"\",\"by\":\"Marta\"}\n";
     assert_eq!(piped(&project, &["mask", "--jsonl"], lines).exits(0).stdout, masked);
     piped(&project, &["mask", "--jsonl"], "{\"text\":\"a\"}\n[\"Marta\"]").exits(2).says("line 2").never_says("Marta");
-    piped(&project, &["mask"], b"\xff\xfeM\0").exits(2).says("UTF-8");
+    for utf_16 in [&b"\xff\xfeM\0"[..], b"M\0a\0r\0t\0a\0"] {
+        piped(&project, &["mask"], utf_16).exits(2).says("UTF-8");
+    }
     piped(&project, &["mask"], "a".repeat(5 << 20)).exits(2).says("the limit is 4 MB");
 }
 

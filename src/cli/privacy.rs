@@ -1,7 +1,7 @@
 //! `airstep privacy`: install, check or use the masking model.
 
-use std::io::{self, BufRead, BufReader, Write};
-use std::path::PathBuf;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ use super::Outcome;
 use crate::ai;
 use crate::config::{Config, Variables};
 use crate::payload::model::{self, Found, ModelError};
-use crate::privacy::{Masker, source};
+use crate::privacy::{MAX_BYTES, Masker, PrivacyError, source};
 use crate::secrets::Secrets;
 
 type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -71,7 +71,7 @@ async fn install(from: Option<PathBuf>) -> Fallible<()> {
 
 /// The config of the working folder or its `e2e`, as for the step commands, and the variables that a run there would have.
 fn project() -> Fallible<(Config, Variables)> {
-    let config = Config::find(None, &["".into(), "e2e".into()])?;
+    let config = Config::find(Config::file_of_project(Path::new("")).as_deref(), &[])?;
     let variables = config.variables(None, Vec::new())?;
     Ok((config, variables))
 }
@@ -103,7 +103,15 @@ fn unreadable(error: io::Error) -> String {
 }
 
 async fn mask() -> Fallible<()> {
-    let text = io::read_to_string(io::stdin()).map_err(unreadable)?;
+    let mut bytes = Vec::new();
+    if io::stdin().take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)? > MAX_BYTES {
+        return Err(PrivacyError::TooLong.into());
+    }
+    // UTF-16 with no byte order mark is valid UTF-8 too, in which no word would be found.
+    let text = String::from_utf8(bytes)
+        .ok()
+        .filter(|text| !text.contains('\0'))
+        .ok_or("stdin is not text in UTF-8; convert it first")?;
     let masked = masker()?.mask(&text).await?;
     Ok(io::stdout().write_all(masked.as_bytes())?)
 }

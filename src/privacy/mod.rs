@@ -30,14 +30,14 @@ pub const NOTE: &str = "Private values are replaced by names such as PII_EMAIL_1
     Use such a name unchanged wherever you need its value, and the real one is put in.";
 
 /// More than a language model takes, and minutes of work.
-const MAX_BYTES: usize = 4 << 20;
+pub const MAX_BYTES: usize = 4 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum PrivacyError {
     #[error(transparent)]
     Model(#[from] ModelError),
-    #[error("cannot mask {} MB of text at once; the limit is {} MB, so send less", .0.div_ceil(1 << 20), MAX_BYTES >> 20)]
-    TooLong(usize),
+    #[error("cannot mask so much text at once; the limit is {} MB, so send less", MAX_BYTES >> 20)]
+    TooLong,
     #[error("the masking model failed ({0}); check it with `airstep privacy status`")]
     Failed(#[from] candle_core::Error),
 }
@@ -127,9 +127,8 @@ impl Masker {
         labelled: Vec<(String, String)>,
         finish: fn(&mut Conversation, &Detector, Vec<Text>) -> T,
     ) -> Result<T, PrivacyError> {
-        let bytes = labelled.iter().map(|(_, text)| text.len()).sum();
-        if bytes > MAX_BYTES {
-            return Err(PrivacyError::TooLong(bytes));
+        if labelled.iter().map(|(_, text)| text.len()).sum::<usize>() > MAX_BYTES {
+            return Err(PrivacyError::TooLong);
         }
         let masker = self.clone();
         source::blocking(move || {
