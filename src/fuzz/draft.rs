@@ -1,7 +1,8 @@
 //! A flow as YAML nodes, from which changed and shortened flows are written.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
+use crate::config::files::relative;
 use crate::config::yaml::{self, Form, Node, Value};
 use crate::flow::{Diagnostic, Flow};
 use crate::secrets::Secrets;
@@ -44,7 +45,10 @@ impl Draft {
 
     /// The text of a flow to keep in `folder`. Its files are named from there, and it holds no secret.
     pub fn text_for(&self, steps: &[Node], flow: &Flow, folder: &Path, secrets: &Secrets) -> String {
-        let way_back = way(folder, flow.source.folder());
+        // A `..` leads out of the real folder, whatever link it was named through.
+        let [from, to] =
+            [folder, flow.source.folder()].map(|own| Path::new(".").join(own).canonicalize().unwrap_or(own.into()));
+        let way_back = relative(&from, &to);
         let mut change = |text: &str| {
             let path: PathBuf = flow.source.folder().join(text).components().collect();
             let is_file = flow.files.contains(&path) || flow.called.contains_key(&path);
@@ -75,12 +79,4 @@ fn write(header: &Node, steps: &[Node], form: Form) -> String {
         text += &step.entries().and_then(<[_]>::first).map_or_else(|| format!("{step}\n"), entry);
     }
     text
-}
-
-/// The relative path from one folder to another. Both exist.
-fn way(from: &Path, to: &Path) -> PathBuf {
-    let [from, to] =
-        [from, to].map(|folder| Path::new(".").join(folder).canonicalize().unwrap_or_else(|_| folder.into()));
-    let shared = from.components().zip(to.components()).take_while(|(one, other)| one == other).count();
-    from.components().skip(shared).map(|_| Component::ParentDir).chain(to.components().skip(shared)).collect()
 }

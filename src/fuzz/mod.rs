@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::yaml::template::{self, Part};
 use crate::config::yaml::{Diagnostics, Node};
 use crate::flow::Flow;
-use crate::secrets::is_secret_name;
+use crate::secrets::{Secrets, is_secret_name};
 use crate::session::Options;
 use draft::Draft;
 use inputs::Input;
@@ -83,6 +83,11 @@ impl Harvest {
         self.tried += other.tried;
         self.unjudged.extend(other.unjudged);
         self.unjudged.sort();
+    }
+
+    pub fn hide(&mut self, secrets: &Secrets) {
+        let faults = self.findings.iter_mut().map(|finding| &mut finding.fault);
+        faults.chain(self.unjudged.iter_mut().map(|(_, reason)| reason)).for_each(|text| secrets.redact_in_place(text));
     }
 
     /// The lowest case stands for a finding, whichever ran first.

@@ -123,6 +123,7 @@ impl Subject {
         _ = std::fs::remove_dir_all(&search.options.output);
         let mut harvest = std::mem::take(&mut *search.harvest());
         harvest.unjudged.sort();
+        harvest.hide(&search.options.secrets);
         Ok(harvest)
     }
 }
@@ -141,7 +142,7 @@ impl Search<'_> {
             case,
             input: case.map(|case| self.subject.cases[case].0),
             kind: kind(fault),
-            fault: self.options.secrets.redact(&fault.to_string()).into(),
+            fault: fault.to_string(),
             others: Vec::new(),
             steps: self.all_steps(),
             length: None,
@@ -194,7 +195,7 @@ impl Worker<'_> {
         };
         let mut harvest = search.harvest();
         harvest.tried += 1;
-        harvest.unjudged.extend(reason.map(|reason| (case, search.options.secrets.redact(&reason).into())));
+        harvest.unjudged.extend(reason.map(|reason| (case, reason)));
     }
 
     async fn shows(&mut self, finding: &Finding) -> bool {

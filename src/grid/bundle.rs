@@ -1,14 +1,15 @@
 //! The files of a run. A runner lays them out as they lie on the submitter's host, below a folder of its own.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
 use super::GridError;
 use super::archive;
+use crate::config::Config;
+use crate::config::files::{cannot, plain};
 use crate::config::yaml::{self, Node, Source};
-use crate::config::{Config, files::cannot};
 use crate::flow::Flow;
 
 /// The keys that name a file which need not exist until the step runs, each with the ending that it may leave out.
@@ -17,15 +18,7 @@ const OPTIONAL_FILES: [(&str, &str); 5] =
 
 /// Where `path` lies below the root of a bundle.
 pub fn place(working_folder: &Path, path: &Path) -> PathBuf {
-    let mut place = PathBuf::new();
-    for part in working_folder.join(path).components() {
-        match part {
-            Component::Normal(name) => place.push(name),
-            Component::ParentDir => drop(place.pop()),
-            _ => {}
-        }
-    }
-    place
+    plain(&working_folder.join(path)).components().skip(1).collect()
 }
 
 pub struct Bundle {

@@ -34,6 +34,7 @@ impl Grid {
             stats.add(share);
             names.push(name);
         }
+        stats.hide(&stage.session.secrets);
         Ok((stats, names))
     }
 
@@ -49,6 +50,7 @@ impl Grid {
         let task = |share| Task::Fuzz { plan, share, hosts: hosts.iter().map(ToString::to_string).collect() };
         let mut harvest = fuzz::Harvest::default();
         self.share_out(stage, most, task, tell).await?.into_iter().for_each(|(_, share)| harvest.add(share));
+        harvest.hide(&stage.session.secrets);
         Ok(harvest)
     }
 

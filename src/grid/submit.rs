@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use url::{Host, Url};
+use url::Url;
 
 use super::bundle::Bundle;
 use super::card::{self, Card, Label, Needs};
@@ -16,9 +16,10 @@ use super::{Broker, GridError, archive};
 use crate::config::files::cannot;
 use crate::device::Driver;
 use crate::flow::Flow;
+use crate::guard;
 use crate::report::{Checksum, Console, FlowInfo, one_line};
-use crate::session::event::{Event, FlowResult, Status};
-use crate::session::{self, Start};
+use crate::session::event::{Event, FlowResult, Status, StepResult};
+use crate::session::{self, Hider, Start};
 use crate::suite::{self, Project, Remote, SuiteError, Venue};
 
 /// What the command line asks of the grid.
@@ -50,12 +51,15 @@ fn needs_of(flow: &Flow, session: &session::Options, common: &Needs) -> Needs {
 }
 
 fn is_loopback(address: &str) -> bool {
-    Url::parse(address).is_ok_and(|url| match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-        Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unspecified(),
-        None => false,
-    })
+    Url::parse(address).is_ok_and(|url| url.host().as_ref().is_some_and(guard::is_loopback))
+}
+
+/// The runner could not hide a secret of this process that it was not sent.
+fn hide_again(steps: &mut [StepResult], hider: &Hider) {
+    for step in steps {
+        hider.step(step);
+        hide_again(&mut step.steps, hider);
+    }
 }
 
 impl Wishes {
@@ -155,7 +159,7 @@ impl Grid {
         let session::Case { row, worker, seed, locks, .. } = session.case.clone();
         let task = if info.setup { Task::Setup { seed } } else { Task::Attempt { row, worker, seed, locks } };
         let order = self.order(flow, &session, task);
-        let mut running = None;
+        let (mut running, hider) = (None, Hider::new(&session));
         let hear = |heard: Heard| match heard {
             Heard::Taken(runner) => {
                 running =
@@ -165,7 +169,8 @@ impl Grid {
                 running = None;
                 console.print(&one_line(&format!("! the runner {runner} was lost while it ran {}", info.name)));
             }
-            Heard::Progress(progress) => {
+            Heard::Progress(mut progress) => {
+                progress.steps.iter_mut().for_each(|(_, step)| hider.step(step));
                 let finished = progress.steps.iter().map(|(depth, step)| Event::StepFinished { step, depth: *depth });
                 let started = progress.title.as_deref().map(|title| Event::StepStarted { title, depth: 0 });
                 finished
@@ -180,6 +185,8 @@ impl Grid {
                     (result.status, result.problem) =
                         (Status::Error, Some(format!("cannot keep its files: {error}").into()));
                 }
+                hide_again(&mut result.steps, &hider);
+                result.problem.iter_mut().for_each(|problem| hider.problem(problem));
                 self.note_checksums(checksums, runner.as_deref().unwrap_or_default());
                 (result, start)
             }

@@ -76,7 +76,7 @@ pub async fn run(
         let due = share.below(plan.rounds_before(plan.duration, rate) as usize).len() as u64;
         stats.missed = due.saturating_sub(stats.rounds.count());
     }
-    stats.steps.iter_mut().for_each(|(title, _)| load.options.secrets.redact_in_place(title));
+    stats.hide(&load.options.secrets);
     stats
 }
 

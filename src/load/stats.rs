@@ -6,6 +6,7 @@ use hdrhistogram::Histogram;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use crate::secrets::Secrets;
 use crate::session::event::{FlowResult, StepStatus};
 
 /// Further reasons are counted together.
@@ -135,6 +136,13 @@ impl Stats {
         self.requests += other.requests;
         self.missed += other.missed;
         self.elapsed = self.elapsed.max(other.elapsed);
+    }
+
+    pub fn hide(&mut self, secrets: &Secrets) {
+        self.steps.iter_mut().for_each(|(title, _)| secrets.redact_in_place(title));
+        for (reason, rounds) in std::mem::take(&mut self.reasons) {
+            *self.reasons.entry(secrets.redact(&reason).into()).or_default() += rounds;
+        }
     }
 
     pub fn per_second(&self, count: u64) -> f64 {

@@ -50,7 +50,7 @@ pub struct Device {
 }
 
 pub fn config_path() -> Option<PathBuf> {
-    ["", "e2e"].into_iter().find_map(|folder| Config::file_in(Path::new(folder)))
+    Config::file_of_project(Path::new(""))
 }
 
 /// Empty for the working folder.

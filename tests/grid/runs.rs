@@ -147,6 +147,19 @@ fn the_broker_sees_no_secret_and_a_runner_keeps_nothing() {
 }
 
 #[test]
+fn a_secret_that_the_runner_was_not_sent_is_hidden_where_the_app_shows_it() {
+    let Some(cluster) = Cluster::new() else { return };
+    let _runner = cluster.runner("only", &[]);
+    let server = Site::new().route("/", axum::routing::any(|| async { r#"{"note": "winter coat"}"# })).serve();
+    let request = format!("request: {{ url: '{}', extract: {{ NOTE: $.note }} }}", server.url("/"));
+    let steps = [&request, "evalScript: ${(() => { throw NOTE })()}"];
+    let project = cluster.project().env("UNUSED_PASSWORD", "winter coat").file("a.yaml", flow(&steps));
+    let run = project.test(&["a.yaml", "--grid", "-v"]).exits(1).says("***").never_says("winter coat");
+    assert!(!run.report.to_string().contains("winter coat"));
+    project.run(&["load", "a.yaml", "--grid", "--duration", "300ms"]).exits(1).says("***").never_says("winter coat");
+}
+
+#[test]
 fn a_job_reaches_no_file_but_those_that_were_sent() {
     let Some(cluster) = Cluster::new() else { return };
     let runner = cluster.runner("only", &[]);
