@@ -1,7 +1,7 @@
 //! `airstep privacy`: install, check or use the masking model.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde_json::{Value, json};
@@ -71,7 +71,7 @@ async fn install(from: Option<PathBuf>) -> Fallible<()> {
 
 /// The config of the working folder or its `e2e`, as for the step commands, and the variables that a run there would have.
 fn project() -> Fallible<(Config, Variables)> {
-    let config = Config::find(Config::file_of_project(Path::new("")).as_deref(), &[])?;
+    let config = Config::find(None, &[])?;
     let variables = config.variables(None, Vec::new())?;
     Ok((config, variables))
 }
