@@ -233,6 +233,7 @@ fn a_config_above_a_flow_counts_despite_a_fault_unless_it_is_another_programs() 
     };
     validate("secrets: [CARD]\nallowedHosts: [app.corp]\ntimeuot: 5").exits(0).says("did you mean `timeout`");
     validate("secrets: [CARD]\ntimeout: soon").exits(1).says("`timeout` needs");
+    validate("secrets: [CARD]\nenv:\n\tA: 1").exits(1).says("not tabs");
     validate("timeout: soon\ndatabase: shop").exits(0).never_says("timeout");
 }
 

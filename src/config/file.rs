@@ -126,16 +126,12 @@ impl Default for ExecutionOrder {
 impl Settings {
     /// Whether a file with these documents holds nothing but config keys.
     pub fn describes(documents: &[Node]) -> bool {
-        matches!(Self::count_keys(documents), Some((_, 0)))
+        let [document] = documents else { return false };
+        document.entries().is_some_and(|entries| entries.iter().all(|(key, _)| Self::has_key(key.key())))
     }
 
-    /// How many keys are the config's, and how many are not.
-    fn count_keys(documents: &[Node]) -> Option<(usize, usize)> {
-        let ([document], fields) = (documents, Self::fields()) else { return None };
-        let entries = document.entries()?;
-        let known =
-            entries.iter().filter(|(key, _)| fields.iter().any(|field| field.keys.contains(&key.key()))).count();
-        Some((known, entries.len() - known))
+    fn has_key(key: &str) -> bool {
+        Self::fields().iter().any(|field| field.keys.contains(&key))
     }
 
     pub fn stills_animations(&self) -> bool {
@@ -189,9 +185,12 @@ impl Config {
     /// Many programs name a file `config.yaml`. One with a fault is still airstep's if most of its keys are, since to
     /// pass it over would drop its `secrets` and `allowedHosts` in silence.
     pub fn is_ours(path: &Path) -> bool {
-        let count = || Settings::count_keys(&yaml::parse(&Source::read(path).ok()?.into()).ok()?);
-        Self::load(path).is_ok_and(|config| config.warnings.0.is_empty())
-            || count().is_some_and(|(known, unknown)| known > unknown.max(1))
+        let Ok(source) = Source::read(path) else { return false };
+        // By lines, since the fault may be in the YAML itself.
+        let lines = source.text().lines().filter(|line| line.starts_with(char::is_alphabetic));
+        let keys = lines.filter_map(|line| Some(line.split_once(':')?.0));
+        let (known, unknown): (Vec<_>, Vec<_>) = keys.partition(|key| Settings::has_key(key));
+        known.len() > unknown.len().max(1) || Self::parse(source).is_ok_and(|config| config.warnings.0.is_empty())
     }
 
     pub fn file_in(folder: &Path) -> Option<PathBuf> {
