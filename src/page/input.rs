@@ -1,6 +1,6 @@
 //! Real mouse and key events.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -10,11 +10,8 @@ use super::{Page, PageError, Settle};
 use crate::config::{EngineKind, Viewport};
 use crate::flow;
 
-/// How many events are sent at once, at first.
-const FIRST_BATCH: usize = 64;
-/// The page is laid out after each batch, so batches double. They stop at this duration, far short of a hung engine's.
-const QUICK_BATCH: Duration = Duration::from_millis(500);
-const LARGEST_BATCH: usize = 1024;
+/// How many events may be on their way at once, so that a long text cannot outlast the wait for a hung engine.
+const BATCH: usize = 64;
 
 /// In the viewport of the current tab.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,12 +71,10 @@ impl Page {
         sent.or_else(PageError::unless_interrupted)
     }
 
-    pub(super) async fn send_input(&self, mut events: &[Input]) -> Result<(), PageError> {
+    pub(super) async fn send_input(&self, events: &[Input]) -> Result<(), PageError> {
         // Chromium puts input ahead of the page's own tasks, which a person's pace would let run.
-        let (mut size, largest) =
-            if self.engine() == EngineKind::Chromium { (1, 1) } else { (FIRST_BATCH, LARGEST_BATCH) };
-        while let Some(batch) = events.split_off(..size.min(events.len())).filter(|batch| !batch.is_empty()) {
-            let (session, started) = (self.session()?, Instant::now());
+        for events in events.chunks(if self.engine() == EngineKind::Chromium { 1 } else { BATCH }) {
+            let session = self.session()?;
             let send = |event: &Input| {
                 let (method, params) = match event {
                     Input::Mouse(params) => ("Input.dispatchMouseEvent", params),
@@ -87,11 +82,8 @@ impl Page {
                 };
                 self.context.connection.call(&session, method, params.clone())
             };
-            for reply in batch.iter().map(send).collect::<Vec<_>>().into_iter().rev() {
+            for reply in events.iter().map(send).collect::<Vec<_>>().into_iter().rev() {
                 self.await_reply(reply, Duration::ZERO).await?;
-            }
-            if started.elapsed() < QUICK_BATCH {
-                size = largest.min(size * 2);
             }
         }
         Ok(())
