@@ -70,7 +70,7 @@ use Kind::{Flag, Integer, Mapping, OneOf, Text, Texts};
 const READS: bool = true;
 const ACTS: bool = false;
 
-const SESSION: Parameter = optional("sessionId", Text, "Optional when only one is open");
+const SESSION: Parameter = optional("sessionId", Text, "");
 const REF: Parameter = optional("ref", Integer, "From a snapshot: 7 for ref=7 or e7");
 const SELECTOR: Parameter = optional("selector", Text, "CSS, with :has-text('…')");
 const PAGE: Parameter = optional("page", Integer, "Of a long reply, from 1");
@@ -104,7 +104,7 @@ tools! {
     Browser RunnerInfo "runner_info" READS
         "What this host can do: its engines and what each can judge, devices, model, platform and open sessions.", [];
     Browser Open "browser_open" ACTS
-        "Open a URL in a new isolated session and get its sessionId. With sessionId, navigate that session instead. Keep one session for a whole scenario.",
+        "Open a URL in a new isolated session and get its sessionId. With sessionId, navigate that session instead. Keep one session for a whole scenario; while it is the only one, other calls need no sessionId.",
         [optional("url", Text, "http or https"), optional("sessionId", Text, "An open session"), ENGINE, STORAGE, optional("width", Integer, ""), optional("height", Integer, "")];
     Browser BrowserSnapshot "browser_snapshot" READS
         concat!("What the page shows and what can be worked, one line each, such as `ref=2 textbox \"Username\"`.\n", include_str!("text/legend.md")),
