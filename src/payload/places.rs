@@ -56,6 +56,12 @@ pub fn create_private(folder: &Path) -> io::Result<()> {
     check_private(folder)
 }
 
+/// A folder of this name in the first cache that can have one.
+pub fn private_folder(name: &str) -> Option<PathBuf> {
+    let can_have = |cache: &PathBuf| create_private(cache).and_then(|()| create_private(&cache.join(name))).is_ok();
+    caches().into_iter().find(can_have).map(|cache| cache.join(name))
+}
+
 pub(super) fn check_private(folder: &Path) -> io::Result<()> {
     // Another user may have planted a link under a name in /tmp.
     if is_private(&fs::metadata(folder)?) && is_trusted_owner(&fs::symlink_metadata(folder)?) {

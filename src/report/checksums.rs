@@ -43,8 +43,5 @@ impl Checksum {
 
 fn note_for(program: &Path) -> Option<PathBuf> {
     let name = hex::encode(&Sha256::digest(program.as_os_str().as_bytes())[..12]);
-    places::caches().into_iter().find_map(|cache| {
-        let folder = cache.join("checksums");
-        places::create_private(&cache).and_then(|()| places::create_private(&folder)).ok().map(|()| folder.join(&name))
-    })
+    Some(places::private_folder("checksums")?.join(name))
 }

@@ -25,12 +25,7 @@ const MAX_MARKS: usize = 1000;
 const MAX_ROWS: usize = 100;
 
 /// `None` when this host has no private folder to write to.
-static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
-    places::caches().into_iter().find_map(|cache| {
-        let folder = cache.join("trails");
-        places::create_private(&cache).and_then(|()| places::create_private(&folder)).ok().map(|()| folder)
-    })
-});
+static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| places::private_folder("trails"));
 
 /// One step, and the element that it found.
 #[derive(Clone, Debug, Serialize, Deserialize)]
