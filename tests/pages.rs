@@ -350,6 +350,34 @@ fn a_lax_cookie_goes_with_a_link_from_another_site_but_not_with_its_form_or_fram
 }
 
 #[test]
+fn a_module_that_awaits_is_an_error_only_if_it_then_throws() {
+    for (ending, code) in [("", 0), ("throw new Error('No settings')", 1)] {
+        let page = format!(
+            "<script type=module>await new Promise((go) => setTimeout(go));
+            setTimeout(() => document.body.append('Ready'), 50); {ending}</script><body>"
+        );
+        let server = Site::new().page("/", &page).serve();
+        for engine in renderers() {
+            run_steps(engine, &server, "assertVisible: Ready ; assertNoErrors").exits(code);
+        }
+    }
+}
+
+#[test]
+fn going_back_to_a_page_that_may_not_be_stored_asks_the_server_again() {
+    let account = async |headers: axum::http::HeaderMap| {
+        let page = if headers.contains_key(header::COOKIE) { "Please sign in" } else { "<a href=/out>Sign out</a>" };
+        ([(header::CACHE_CONTROL, "no-store"), (header::CONTENT_TYPE, "text/html")], page)
+    };
+    let site = Site::new().route("/", get(account));
+    let server = site.page("/out", "<script>document.cookie = 'left=1'</script>Goodbye").serve();
+    for engine in renderers() {
+        let steps = "tapOn: Sign out ; assertVisible: Goodbye ; back ; assertVisible: Please sign in";
+        run_steps(engine, &server, steps).exits(0);
+    }
+}
+
+#[test]
 fn a_button_sends_its_custom_command() {
     let page = r#"<button commandfor=out command=--Rotate>Turn</button><p id=out></p>
         <script>out.addEventListener('command', (event) => out.textContent = `Got ${event.command}`)</script>"#;
