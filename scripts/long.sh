@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# The checks that are too long for CI: seeded kills and a soak of dist/airstep, the slow verdict runs, and a real model server.
+# The checks that are too long for CI: seeded kills and a soak of dist/airstep, the slow verdict runs,
+# Django's admin and a real model server.
 # Arguments select tests by name. AIRSTEP_TEST_SEED picks other moments to kill at.
 # AIRSTEP_TEST_PLAYWRIGHT names a checkout of microsoft/playwright, whose TodoMVC example is then imported.
 # shellcheck source=scripts/common.sh
@@ -17,5 +18,12 @@ for file in config.json tokenizer.json tokenizer_config.json model.safetensors; 
   [ -f "$AIRSTEP_TEST_CHAT_MODEL/$file" ] || curl -fsSL --remove-on-error --create-dirs -o "$AIRSTEP_TEST_CHAT_MODEL/$file" \
     "https://huggingface.co/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main/$file"
 done
+
+say Django
+django=$build_cache/tools/django
+install_packages iproute2 python3-venv
+[ -x "$django/bin/python" ] || python3 -m venv "$django"
+"$django/bin/pip" install --quiet --requirement tests/django/requirements.txt
+export DJANGO_PYTHON=$django/bin/python
 
 cargo test --locked --no-fail-fast --test ai --test long --test verdicts --test convert --test repair -- --ignored --nocapture --test-threads 1 "$@"
