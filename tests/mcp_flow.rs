@@ -197,3 +197,16 @@ fn markdown_keeps_the_rows_of_a_table_with_no_header() {
     let mut mcp = Mcp::at(&project, engine, &site.url("/"));
     mcp.ok("browser_read", json!({ "mode": "markdown" })).has("| A-1 | Milk |\n| A-2 | Eggs |").has("Logo").lacks("![");
 }
+
+#[test]
+fn an_option_of_a_list_box_is_suggested_and_is_not_tapped_through_a_cover() {
+    let page = r#"<select size=3 id=list><option>Poetry<option>Crime</select><div id=veil hidden style="position: fixed; inset: 0"></div>"#;
+    for engine in engines() {
+        let (site, project) = (Site::new().page("/", page).serve(), Project::new().file("config.yaml", "timeout: 300"));
+        let mut mcp = Mcp::at(&project, engine, &site.url("/"));
+        mcp.ok("suggest", json!({ "selector": "tapOn: Poetri" })).has(r#"option "Poetry""#);
+        mcp.step("tapOn: Crime").has(r#"="Crime""#);
+        mcp.eval("veil.hidden = false");
+        mcp.fails("try", json!({ "step": "tapOn: Poetry" })).has("covered");
+    }
+}

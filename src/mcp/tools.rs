@@ -127,7 +127,7 @@ tools! {
         "Run steps as one repeatable test that ends CASE PASSED or CASE FAILED at step N. With url and no sessionId it gets a fresh session. Each step has `do`, and names elements by selector or ref: goto{url}, back, forward, reload, act{kind,value}, select{values}, check{checked}, key{key}, hover, drag{to|toRef}, resize{width,height}, upload{files}, fill_form{fields:[{selector,value}],submit|submitRef}, wait{text|selector|gone,ms}, assert{kind,expected,attribute}. Assert kinds: text_contains, text_matches, text_absent, visible, hidden, value, count, url_contains, title_contains, attribute, checked, enabled, disabled.",
         [required("steps", Text, "A JSON list, such as [{\"do\":\"wait\",\"text\":\"Hi\"}]"), optional("url", Text, "Opened first"), optional("sessionId", Text, "An open session"), STORAGE, ENGINE];
     Browser StorageState "browser_storage_state" ACTS
-        "The session's cookies and local storage, as Playwright's JSON. Any engine can restore it.",
+        "The session's cookies and storage, as Playwright's JSON. Any engine can restore it.",
         [SESSION, optional("path", Text, "Write it to this .json file instead of returning it")];
     Browser Capture "browser_capture" ACTS
         "Start a fresh capture for browser_console and browser_network.", [SESSION];

@@ -21,8 +21,6 @@ use crate::suite::{OutputFolder, Server, SuiteError};
 
 const DEFAULT_IDLE: Duration = Duration::from_secs(30 * 60);
 const TIDY_EVERY: Duration = Duration::from_secs(1);
-/// Where `init` puts a project when the working folder holds other things.
-const PROJECT_SUBFOLDER: &str = "e2e";
 
 /// What the command line asks for. The config fills in what is `None`.
 #[derive(Default)]
@@ -86,9 +84,8 @@ impl Workspace {
     /// It looks after its idle sessions until it is dropped.
     pub fn start(setup: Setup) -> Result<Arc<Self>, WorkspaceError> {
         let with_variables = |config: Config| config.variables(None, Vec::new()).map(|variables| (config, variables));
-        let found =
-            Config::find(setup.config.as_deref(), &[setup.folder.clone(), setup.folder.join(PROJECT_SUBFOLDER)])
-                .and_then(with_variables);
+        let file = setup.config.clone().or_else(|| Config::file_of_project(&setup.folder));
+        let found = file.as_deref().map_or(Ok(Config::default()), Config::load).and_then(with_variables);
         // Many programs name a file `config.yaml`, and browsing needs none. One that asks for masking must hold.
         let speaks_of_privacy = |fault: &Diagnostics| {
             fault

@@ -58,16 +58,17 @@ commands.look = async (/** @type {Look} */ { query, need, level, budget, pause, 
 
   if (need !== 'one' && need !== 'hover' && !isEnabled(element)) return { ...sight, doubt, blocker: 'it is disabled' };
   // An option that cannot be pointed at is chosen instead.
-  const unpointable = is(element, 'option') && (!listBoxOf(element) || engine.aimWithoutLayout);
-  if (need === 'one' || need === 'usable' || unpointable) return { ...sight, doubt, found: summarize(element) };
+  const listBox = listBoxOf(element);
+  if (need === 'one' || need === 'usable' || (is(element, 'option') && !listBox)) return { ...sight, doubt, found: summarize(element) };
 
-  const outcome = await aim(element, { offset, viaLabel: need === 'toggle' });
+  const standIn = engine.aimWithoutLayout && listBox;
+  const outcome = await aim(standIn || element, { offset, viaLabel: need === 'toggle' });
   if ('blocker' in outcome) {
     return { ...sight, blocker: outcome.blocker, doubt: doubt ?? firstDoubt([element], 'reach', { failing: true, cover: outcome.cover }) };
   }
   const { x, y, receiver } = outcome;
-  if (need !== 'hover') guardTap(receiver);
-  return { ...sight, doubt: doubt ?? firstDoubt([receiver], 'reach', { failing: false }), found: { ...summarize(element), point: { x, y } } };
+  if (need !== 'hover' && !standIn) guardTap(receiver);
+  return { ...sight, doubt: doubt ?? firstDoubt([receiver], 'reach', { failing: false }), found: { ...summarize(element), point: standIn ? undefined : { x, y } } };
 };
 
 commands.explain = (/** @type {{ query: Query }} */ { query }) => {

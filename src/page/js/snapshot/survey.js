@@ -18,7 +18,7 @@ commands.survey = (/** @type {{ query: Query, also?: string }} */ { query, also 
   const hasName = [text, contains, id, testId, css, role, name].some((key) => key !== undefined);
   const named = new Set(hasName ? resolve(query).map(controlAround) : []);
   const elements = queryAll('*').filter((element) => {
-    if (named.has(element)) return true;
+    if (named.has(element) || listBoxOf(element)) return true;
     if (element.closest('head, script, style, noscript, option, svg *, input[type=hidden i]')) return false;
     // A label stands for its control.
     if (also !== 'label' && is(element, 'label') && element.control && isShown(element.control)) return false;
