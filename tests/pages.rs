@@ -377,6 +377,36 @@ fn going_back_to_a_page_that_may_not_be_stored_asks_the_server_again() {
     }
 }
 
+/// Answers one request on each connection, and hangs up on the next. Gives the server's address.
+fn serve_once_per_connection(page: &'static str) -> String {
+    use std::io::{Read, Write};
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = format!("http://{}/", listener.local_addr().unwrap());
+    let answer = move |mut stream: std::net::TcpStream| {
+        let mut request = [0; 8192];
+        let length = stream.read(&mut request)?;
+        let body = if request[..length].starts_with(b"POST") { "Saved" } else { page };
+        let head = "HTTP/1.1 200 OK\r\ncontent-type: text/html\r\ncontent-length";
+        stream.write_all(format!("{head}: {}\r\n\r\n{body}", body.len()).as_bytes())?;
+        stream.read(&mut request)
+    };
+    std::thread::spawn(move || {
+        listener.incoming().flatten().for_each(|stream| drop(std::thread::spawn(move || answer(stream))))
+    });
+    address
+}
+
+#[test]
+fn a_request_is_sent_again_when_a_kept_connection_closes_under_it() {
+    let address = serve_once_per_connection("<a href=/next>Next</a><form method=post><button>Save</button></form>");
+    let steps = "[launchApp, tapOn: Next, assertUrl: {contains: /next}, tapOn: Save, assertVisible: Saved]";
+    for engine in engines() {
+        let project = Project::new();
+        project.write("flow.yaml", format!("appId: {address}\ncommands: {steps}"));
+        project.test(&["flow.yaml", "--engine", engine, "--timeout", "3000"]).exits(0);
+    }
+}
+
 #[test]
 fn a_button_sends_its_custom_command() {
     let page = r#"<button commandfor=out command=--Rotate>Turn</button><p id=out></p>
