@@ -15,6 +15,8 @@ const DIALOG_ADDRESS: &str = "http://dialog.airstep.invalid/*";
 const OWN_REQUEST: &str = "#airstep";
 /// What a tab that closes itself writes to the console.
 const CLOSING: &str = "\u{1}airstep closing";
+/// What a document writes there once it listens for being left.
+const PARTING: &str = "\u{1}airstep parting";
 
 #[derive(Default)]
 pub struct Notes {
@@ -67,6 +69,16 @@ impl Shared {
             "Runtime.consoleAPICalled" if params["args"][0]["value"] == CLOSING => {
                 let context = params["executionContextId"].as_i64();
                 close_tabs(state, |tab| tab.guest && tab.frames[0].context == context);
+                return true;
+            }
+            "Runtime.consoleAPICalled" if params["args"][0]["value"] == PARTING => {
+                let context = params["executionContextId"].as_i64();
+                if let Some(frame) =
+                    state.tabs.iter().flat_map(|tab| &tab.frames).find(|frame| frame.context == context)
+                {
+                    let cause = "the previous page listened for being left, which it does not tell pages";
+                    state.light.gaps.insert(frame.id.clone(), cause);
+                }
                 return true;
             }
             "Runtime.executionContextCreated" => {

@@ -103,10 +103,12 @@ noteListener = (target, type) => {
   if (/^(click|dblclick|(pointer|mouse)(down|up))$/.test(type)) tapListeners.add(target);
   if (type.startsWith('scroll') && !isReactRoot(target)) scrolling.watched = true;
   if (/^(navigate|beforematch|selectionchange|selectstart|command)$/.test(type) && !isReactRoot(target)) noteGap(`the page listens for ${type}, which it does not send`);
+  // What the page would save on leaving bears on the next document, which only Rust can tell.
+  if (target === window && /^(pagehide|(before)?unload)$/.test(type)) nativeDebug('\u0001airstep parting');
   if (target instanceof HTMLImageElement && /^(load|error)$/.test(type)) noteGap('the page waits for an image, which it does not load');
   if (target instanceof HTMLMediaElement && /^(load|canplay|play|error|ended|timeupdate)/.test(type) && target.matches('[src], :has(source)')) noteGap('the page plays audio or video');
 };
-for (const type of ['load', 'error', 'scroll', 'scrollend', 'click']) {
+for (const type of ['load', 'error', 'scroll', 'scrollend', 'click', 'pagehide', 'unload', 'beforeunload']) {
   for (const owner of [HTMLElement.prototype, Document.prototype, window]) {
     wrapMember(owner, `on${type}`, (set) => function (handler) {
       listenerAdded(this ?? window, type);
