@@ -408,6 +408,20 @@ fn a_request_is_sent_again_when_a_kept_connection_closes_under_it() {
 }
 
 #[test]
+fn an_accent_matches_whether_it_is_stored_with_its_letter_or_after_it() {
+    let server =
+        Site::new().page("/", "<meta charset=utf-8><p>Caf\u{e9}</p><button>Re\u{301}sume\u{301}</button>").serve();
+    let seen = "- launchApp\n- assertVisible: Cafe\u{301}\n- tapOn: R\u{e9}sum\u{e9}\n- assertNotVisible: Cafe\n";
+    for engine in engines() {
+        for separator in ["commands:", "---"] {
+            let project = Project::new();
+            project.write("flow.yaml", format!("appId: {}\n{separator}\n{seen}", server.url("/")));
+            project.test(&["flow.yaml", "--engine", engine, "--timeout", "3000"]).exits(0);
+        }
+    }
+}
+
+#[test]
 fn a_button_sends_its_custom_command() {
     let page = r#"<button commandfor=out command=--Rotate>Turn</button><p id=out></p>
         <script>out.addEventListener('command', (event) => out.textContent = `Got ${event.command}`)</script>"#;

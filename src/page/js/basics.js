@@ -24,6 +24,7 @@ function quote(text, limit = 80) {
 function maestroMatcher(pattern) {
   // Java's syntax that JavaScript lacks: leading flags and quoted spans.
   const source = pattern
+    .normalize()
     .replace(/^\(\?[imsu]+\)/, '')
     .replace(/\\Q(.*?)(?:\\E|$)/gs, (_, quoted) => escapeRegExp(quoted));
   const compile = (/** @type {string} */ text, /** @type {string} */ flags) => {
@@ -35,7 +36,7 @@ function maestroMatcher(pattern) {
   };
   const regex = compile(source, 'isu') ?? compile(source, 'is') ?? RegExp(`^${escapeRegExp(pattern)}$`, 'is');
   return (/** @type {string} */ value) =>
-    [value, value.replaceAll('\n', ' '), normalize(value)].some((text) => text === pattern || regex.test(text));
+    [value, value.replaceAll('\n', ' '), normalize(value)].some((text) => text === pattern || regex.test(text.normalize()));
 }
 
 /** @param {string} text */
