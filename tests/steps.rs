@@ -320,3 +320,11 @@ fn a_saved_flow_keeps_every_check_and_action_and_runs_from_another_folder() {
         assert_eq!(sent, ["day=2031-04-15&file=a.txt&tag=Red&tag=Blue"; 2]);
     }
 }
+
+#[test]
+fn an_answer_that_cannot_be_written_is_an_error() {
+    let Some(shell) = any_engine().map(Shell::new) else { return };
+    let output = shell.other(AIRSTEP).arg("url").stdout(std::fs::File::create("/dev/full").unwrap()).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write the output"));
+}

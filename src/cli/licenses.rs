@@ -1,8 +1,5 @@
 //! `airstep licenses`: what is inside this file, under which terms, and where its source is.
 
-use std::io::{ErrorKind, Write};
-use std::process::ExitCode;
-
 use crate::{payload, studio};
 
 #[derive(clap::Args)]
@@ -29,11 +26,7 @@ pub async fn run(args: Args) -> super::Outcome {
         }
         text
     };
-    match std::io::stdout().write_all(text.as_bytes()) {
-        // It is long, so it is often piped to `head`.
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::SUCCESS),
-    }
+    super::print_whole(text)
 }
 
 fn without_payloads() -> String {

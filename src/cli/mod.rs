@@ -114,6 +114,16 @@ fn with_tips(mut error: clap::Error) -> clap::Error {
     error
 }
 
+/// A full disk is an error, but not a reader such as `head` that has had enough.
+fn print_whole(text: impl AsRef<[u8]>) -> Outcome {
+    match std::io::stdout().write_all(text.as_ref()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot write the output: {error}").into())
+        }
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}
+
 pub fn main() -> ExitCode {
     if steps::is_asked_for() {
         return steps::main();
@@ -156,13 +166,10 @@ async fn run(command: Command) -> Outcome {
         Command::Update(args) => update::run(args).await,
         Command::BackgroundBrowser(args) => steps::browser::run(args).await,
         Command::Completions { shell } => {
-            // The generator panics when a write fails, as it does once a reader such as `head` has had enough.
+            // The generator panics when a write fails.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut definition(), "airstep", &mut script);
-            match std::io::stdout().write_all(&script) {
-                Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-                _ => Ok(ExitCode::SUCCESS),
-            }
+            print_whole(&script)
         }
     }
 }

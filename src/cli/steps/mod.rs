@@ -5,7 +5,7 @@ mod client;
 mod perform;
 mod wire;
 
-use std::io::Write;
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -249,11 +249,12 @@ pub fn main() -> ExitCode {
         }
     };
     if !printed.is_empty() {
-        let mut stdout = std::io::stdout();
-        // What a page says must not steer a terminal, and a reader such as `head` may have had enough.
-        let printed =
-            if std::io::IsTerminal::is_terminal(&stdout) { crate::report::printable(&printed) } else { printed };
-        let _ = writeln!(stdout, "{printed}");
+        // What a page says must not steer a terminal.
+        let printed = if std::io::stdout().is_terminal() { crate::report::printable(&printed) } else { printed };
+        if let Err(error) = super::print_whole(printed + "\n") {
+            eprintln!("{error}");
+            return ExitCode::from(crate::suite::NOT_RUN);
+        }
     }
     ExitCode::from(code)
 }
