@@ -33,7 +33,7 @@ start_postgres() {
 }
 
 say tools
-install_packages chromium-headless-shell fonts-liberation2 iproute2 libnss3-tools nats-server postgresql shellcheck strace ||
+install_packages chromium-headless-shell curl fonts-liberation2 iproute2 libnss3-tools nats-server postgresql shellcheck strace ||
   echo "the tests that need them will be skipped" >&2
 install_node_modules
 (cd tests/convert/extester && install_node_modules)
