@@ -72,6 +72,13 @@ pub struct Statement<'a> {
     pub deadline: Instant,
 }
 
+impl Statement<'_> {
+    /// Rounded up, so that a database that gives up has reached the deadline. PostgreSQL takes 0 for no limit.
+    fn millis_left(&self, now: Instant) -> u128 {
+        self.deadline.saturating_duration_since(now).as_millis() + 1
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Outcome {
     /// One object each.
@@ -151,4 +158,19 @@ pub fn ends_inside_string(start: &str) -> bool {
 /// A scalar as typed, and a list or mapping as JSON. `None` for null.
 fn param_text(param: &Node) -> Option<String> {
     (!param.is_null()).then(|| param.text().map_or_else(|| param.to_json(), str::to_owned))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_database_is_never_told_to_give_up_before_the_deadline() {
+        let now = Instant::now();
+        let left = |deadline| Statement { text: "", params: &[], read_only: false, deadline }.millis_left(now);
+        assert_eq!(left(now + Duration::from_micros(299_900)), 300);
+        assert_eq!(left(now - Duration::from_millis(5)), 1);
+    }
 }

@@ -45,7 +45,7 @@ fn setting(url: &str, keys: &[&str], variable: &str) -> Option<String> {
 }
 
 pub async fn run(connection: &mut PgConnection, statement: &Statement<'_>) -> Result<Outcome, SqlError> {
-    let timeout = statement.deadline.saturating_duration_since(Instant::now()).as_millis().max(1);
+    let timeout = statement.millis_left(Instant::now());
     connection.execute(AssertSqlSafe(format!("SET statement_timeout = {timeout}"))).await?;
     if statement.read_only {
         connection.execute("BEGIN READ ONLY").await?;

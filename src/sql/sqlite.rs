@@ -24,7 +24,7 @@ pub async fn open(path: Option<&Path>, may_create: bool) -> Result<SqliteConnect
 pub async fn run(connection: &mut SqliteConnection, statement: &Statement<'_>) -> Result<Outcome, SqlError> {
     let deadline = statement.deadline;
     connection.lock_handle().await?.set_progress_handler(10_000, move || Instant::now() < deadline);
-    let wait = deadline.saturating_duration_since(Instant::now()).as_millis();
+    let wait = statement.millis_left(Instant::now());
     let settings = format!("PRAGMA query_only = {}; PRAGMA busy_timeout = {wait}", statement.read_only);
     connection.execute(AssertSqlSafe(settings)).await?;
 
