@@ -127,19 +127,16 @@ function guardTap(receiver) {
   tap?.release();
   const view = windowOf(receiver);
   const control = controlAround(receiver);
-  let [pressed, released] = [false, false];
+  let pressed = false;
   /** @param {Event} event */
   const listener = (event) => {
-    const releases = !released && event.type.endsWith('up');
-    if (tap && !tap.thief && (!pressed || releases)) {
+    // Only the press is judged: a page may move what is pressed, and a person then misses too.
+    if (tap && !pressed) {
+      pressed = true;
       const [first] = event.composedPath();
       const landed = event.composedPath().includes(control) || (isElement(first) && first.shadowRoot && holds(first, control));
-      // A page may move what is pressed, and a person then misses too. Only the engine's own slip earns another try.
-      if (!landed && (!pressed || engineOf(receiver).isDisplaced?.(receiver, /** @type {MouseEvent} */ (event)))) {
-        tap.thief = isElement(first) ? tagOf(first) : 'the page';
-      }
+      if (!landed) tap.thief = isElement(first) ? tagOf(first) : 'the page';
     }
-    [pressed, released] = [true, released || releases];
     if (!tap?.thief) return;
     event.preventDefault();
     event.stopImmediatePropagation();

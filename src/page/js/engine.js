@@ -27,12 +27,6 @@ const engine = {
    */
   aimWithoutLayout: undefined,
 
-  /**
-   * Whether the engine has moved a pressed element from under the pointer, where Chromium would not.
-   * @type {((element: Element, release: MouseEvent) => boolean) | undefined}
-   */
-  isDisplaced: undefined,
-
   /** Resolves after the tasks that are already queued. @returns {Promise<void>} */
   nextTask: () =>
     new NativePromise((resolve) => {

@@ -250,17 +250,3 @@ engine.animations = () => {
   const running = [...scriptedAnimations].filter(({ playState }) => playState === 'running');
   return [...css, ...running.flatMap(({ effect, left }) => (effect?.target ? { target: effect.target, left, property: '' } : []))];
 };
-
-/** The names of the CSS animations that have ended on each element. @type {WeakMap<EventTarget, Set<string>>} */
-const endedAnimations = new WeakMap();
-addEventListener('animationend', (event) => {
-  const [target] = event.composedPath();
-  endedAnimations.set(target, (endedAnimations.get(target) ?? new Set()).add(event.animationName));
-}, true);
-
-// Servo plays a finished animation again after some restyles, such as that of a press.
-engine.isDisplaced = (element, { clientX, clientY }) => {
-  const { left, right, top, bottom } = element.getBoundingClientRect();
-  if (clientX >= left && clientX < right && clientY >= top && clientY < bottom) return false;
-  return lineage(element).some((outer) => cssAnimationsOf(outer).some(([, name]) => endedAnimations.get(outer)?.has(name)));
-};

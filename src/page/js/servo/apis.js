@@ -118,11 +118,3 @@ addEventListener('hashchange', () => {
   }
   if (hiding.length) target?.scrollIntoView();
 });
-
-// Servo keeps a page that it has left, whose connections then hold up the next page's upgrade or deletion for ever.
-// A page that listens for `unload` is not kept.
-const { open: openConnection } = IDBFactory.prototype;
-IDBFactory.prototype.open = function (...args) {
-  addEventListener('unload', () => {});
-  return openConnection.apply(this, args);
-};
