@@ -409,14 +409,30 @@ fn a_request_is_sent_again_when_a_kept_connection_closes_under_it() {
 
 #[test]
 fn an_accent_matches_whether_it_is_stored_with_its_letter_or_after_it() {
-    let server =
-        Site::new().page("/", "<meta charset=utf-8><p>Caf\u{e9}</p><button>Re\u{301}sume\u{301}</button>").serve();
-    let seen = "- launchApp\n- assertVisible: Cafe\u{301}\n- tapOn: R\u{e9}sum\u{e9}\n- assertNotVisible: Cafe\n";
-    for engine in engines() {
-        for separator in ["commands:", "---"] {
-            let project = Project::new();
-            project.write("flow.yaml", format!("appId: {}\n{separator}\n{seen}", server.url("/")));
-            project.test(&["flow.yaml", "--engine", engine, "--timeout", "3000"]).exits(0);
+    for (on_page, in_flow) in [("Caf\u{e9}", "Cafe\u{301}"), ("Cafe\u{301}", "Caf\u{e9}")] {
+        let page = format!(
+            "<meta charset=utf-8><h1>{on_page}</h1><button>{on_page} cr\u{e8}me</button><input value='{on_page} noir'>
+             <select id=drink><option>Tea<option>{on_page} au lait</select>"
+        );
+        let server = Site::new().page("/", &page).serve();
+        let both = format!(
+            "- launchApp\n- assertVisible: {in_flow}\n- tapOn: {in_flow} cre\u{300}me\n- assertNotVisible: Cafe\n"
+        );
+        let keys = format!(
+            "- assertVisible: {{ role: heading, name: {in_flow} }}
+- assertVisible: {{ value: {in_flow} noir }}
+- assertVisible: {{ css: \"h1:has-text('{in_flow}')\" }}
+- selectOption: {{ id: drink, option: {in_flow} au lait }}
+- assertVisible: {{ id: drink, value: {in_flow} au lait }}
+- assertVisible: {{ locator: [{{ role: heading, name: {in_flow} }}] }}
+- assertThat: {{ locator: [{{ css: h1 }}], its: text, equals: {in_flow} }}
+- assertThat: {{ locator: [{{ css: input }}], its: value, contains: {in_flow} }}"
+        );
+        let project = Project::new()
+            .file("t.yaml", format!("appId: {}\ncommands:\n{both}{keys}", server.url("/")))
+            .file("m.yaml", format!("appId: {}\n---\n{both}", server.url("/")));
+        for engine in engines() {
+            project.test(&["t.yaml", "m.yaml", "--engine", engine, "--timeout", "3000"]).exits(0);
         }
     }
 }

@@ -5,7 +5,7 @@ const textsOf = ({ text, hint, label }) => [text, hint, label].filter(Boolean);
 /** @param {Element} element */
 const maestroText = (element) => element.text;
 /** @param {Element} element @param {string} value */
-const hasValue = (element, value) => holdsValue(element) && element.text === value;
+const hasValue = (element, value) => holdsValue(element) && composed(element.text) === composed(value);
 /** @param {Element} element */
 const whyValueDiffers = (element) => (shownValue(element) ? `its value is ${quote(shownValue(element))}` : 'its value differs');
 /** @param {Element} element @param {boolean} byHandle */
@@ -27,15 +27,15 @@ function findNamed({ css, locator, testId, id, role, name, text, contains }, { m
     found = found.filter((element) => element.id !== '' && (fits(element.id) || fits(element.id.slice(element.id.lastIndexOf('/') + 1))));
   }
   if (role !== undefined) found = found.filter((element) => roleOf(element) === role.toLowerCase());
-  if (name !== undefined) found = found.filter((element) => nameOf(element) === normalize(name));
+  if (name !== undefined) found = found.filter((element) => comparable(nameOf(element)) === comparable(name));
   if (text !== undefined && maestro) {
     const fits = maestroMatcher(text);
     found = found.filter((element) => (text === '' ? element.text === '' : textsOf(element).some(fits)));
   }
   for (const [wanted, partial] of /** @type {const} */ ([[maestro ? undefined : text, false], [contains, true]])) {
     if (wanted === undefined) continue;
-    const needle = normalize(wanted);
-    const fits = (/** @type {string} */ own) => (partial ? normalize(own).includes(needle) : normalize(own) === needle);
+    const needle = comparable(wanted);
+    const fits = (/** @type {string} */ own) => (partial ? comparable(own).includes(needle) : comparable(own) === needle);
     const readers = deepest(elements.filter((element) => (hidden || isShown(element)) && textsOf(element).some(fits)));
     if (found === elements) found = readers;
     else found = needle ? intersect(found, readers.flatMap(lineage)) : found.filter((element) => partial || !element.text);

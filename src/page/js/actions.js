@@ -70,8 +70,8 @@ commands.choose = (/** @type {ByRef & { choices: Choice[] }} */ { ref, choices }
   const chosen = is(element, 'option') && !choices.length ? [element] : [];
   for (const { by, text } of choices) {
     const option =
-      options.find((one) => by !== 'value' && labelOfOption(one) === normalize(text)) ??
-      options.find((one) => by !== 'label' && one.value === text);
+      options.find((one) => by !== 'value' && comparable(labelOfOption(one)) === comparable(text)) ??
+      options.find((one) => by !== 'label' && composed(one.value) === composed(text));
     if (!option) return `it has no option ${stringify(text)}, only ${options.slice(0, 12).map((one) => quote(labelOfOption(one))).join(', ')}`;
     chosen.push(option);
   }

@@ -42,7 +42,7 @@ function nearestTo({ text, contains, name, id, testId }) {
   const scored = everyElement().flatMap((element) => {
     const grades = nearTextsOf(element, byHandle).map((own) => {
       if (!own || own.length > 200) return { via: 'score', score: 0 };
-      if (normalize(own) === normalize(wanted)) return { via: 'exact', score: 4 };
+      if (comparable(own) === comparable(wanted)) return { via: 'exact', score: 4 };
       const other = bare(own);
       const score = likeness(needle, other);
       if (other && other === needle) return { via: 'norm', score: 3 };

@@ -33,8 +33,8 @@ const JUDGED_PROPERTIES = {
 /** @param {Claim} claim @param {Pattern} pattern @param {string | null | undefined} actual */
 function meets({ its, contains, ignoreCase }, pattern, actual) {
   if (actual == null) return false;
-  if (pattern.text == null) return regexOf(pattern, ignoreCase).test(actual);
-  const spaced = [pattern.text, actual].map((text) => (/^(text|innerText|name|title)$/.test(its ?? '') ? normalize(text) : text));
+  if (pattern.text == null) return regexOf(pattern, ignoreCase).test(composed(actual));
+  const spaced = [pattern.text, actual].map((text) => (/^(text|innerText|name|title)$/.test(its ?? '') ? comparable(text) : composed(text)));
   const [wanted, found] = spaced.map((text) => (ignoreCase ? text.toLowerCase() : text));
   if (contains && its === 'class') return normalize(wanted).split(' ').every((name) => found.split(/\s+/).includes(name));
   return contains ? found.includes(wanted) : found === wanted;

@@ -8,17 +8,17 @@ let visibilityAsked = [];
 /** @param {Pattern} pattern @param {boolean} [ignoreCase] */
 function regexOf({ regex, flags }, ignoreCase) {
   try {
-    return RegExp(regex ?? '', (flags ?? '').replace(ignoreCase ? /[gi]/g : /g/g, '') + (ignoreCase ? 'i' : ''));
+    return RegExp(composed(regex ?? ''), (flags ?? '').replace(ignoreCase ? /[gi]/g : /g/g, '') + (ignoreCase ? 'i' : ''));
   } catch {
     throw new StepFailure(`/${regex}/${flags ?? ''} is not a regular expression`);
   }
 }
 
 /** @param {Pattern} pattern @param {boolean} [exact] @param {(text: string) => string} tidy @returns {(text: string) => boolean} */
-function patternTest(pattern, exact, tidy = normalize) {
+function patternTest(pattern, exact, tidy = comparable) {
   if (pattern.text == null) {
     const regex = regexOf(pattern);
-    return (text) => regex.test(text);
+    return (text) => regex.test(composed(text));
   }
   const wanted = tidy(pattern.text);
   return exact ? (text) => tidy(text) === wanted : (text) => tidy(text).toLowerCase().includes(wanted.toLowerCase());
@@ -64,7 +64,7 @@ function hasOwnText(element, text) {
     if (child.nodeType === Node.TEXT_NODE) pieces[pieces.length - 1] += child.nodeValue;
     else if (isElement(child)) pieces.push('');
   }
-  return !element.closest('head, script, style, noscript') && pieces.some((piece) => normalize(piece) === normalize(text));
+  return !element.closest('head, script, style, noscript') && pieces.some((piece) => comparable(piece) === comparable(text));
 }
 
 /** @param {Element} element */
@@ -164,7 +164,7 @@ function searchPart(part, scope, hidden) {
   if (label) return descendants(scope).filter((element) => labelsOf(element).some(patternTest(label, exact)));
   for (const [attribute, pattern] of Object.entries({ 'data-testid': part.testId, placeholder: part.placeholder, alt: part.alt, title: part.title })) {
     if (!pattern) continue;
-    const fits = patternTest(pattern, exact || pattern === part.testId, String);
+    const fits = patternTest(pattern, exact || pattern === part.testId, composed);
     return descendants(scope, `[${attribute}]`).filter((element) => fits(element.getAttribute(attribute) ?? ''));
   }
   try {

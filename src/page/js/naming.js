@@ -22,11 +22,11 @@ function findByCss(css, scopes) {
   const found = splitSelectorList(css).flatMap((part) => {
     const match = HAS_TEXT.exec(part);
     if (!match) return findByCss(part, scopes);
-    const needle = normalize((match[1] ?? match[2]).replace(/\\(.)/g, '$1')).toLowerCase();
+    const needle = comparable((match[1] ?? match[2]).replace(/\\(.)/g, '$1')).toLowerCase();
     const before = part.slice(0, match.index).replace(/(^|[\s>+~])$/, '$1*');
     const [, compound, rest] = /^([^\s>+~]*)(.*)$/s.exec(part.slice(match.index + match[0].length)) ?? [];
     const holders = findByCss(before + compound, scopes).filter((element) =>
-      normalize(element.textContent || shownValue(element)).toLowerCase().includes(needle),
+      comparable(element.textContent || shownValue(element)).toLowerCase().includes(needle),
     );
     return rest.trim() ? findByCss(`:scope${rest}`, holders) : holders;
   });
@@ -56,7 +56,7 @@ function findNamed(selector, { maestro, hidden, roots }) {
   const all = () => found ?? queryAll('*', roots).filter((element) => !element.closest('head, script, style, noscript'));
   if (role !== undefined) found = all().filter((element) => roleOf(element) === role.toLowerCase());
   if (name !== undefined) {
-    const bearers = new Set(all().filter((element) => nameOf(element) === normalize(name)));
+    const bearers = new Set(all().filter((element) => comparable(nameOf(element)) === comparable(name)));
     // An icon and the link that takes its name count once, as the link.
     found = [...bearers].filter((element) => controlAround(element) === element || !bearers.has(controlAround(element)));
   }
@@ -89,9 +89,9 @@ function findNamed(selector, { maestro, hidden, roots }) {
 
 /** @param {Element} element @param {string} value */
 function hasValue(element, value) {
-  if (is(element, 'select') && chosenLabels(element).includes(normalize(value))) return true;
-  if (isField(element)) return element.value === value;
-  return roleOf(element) === 'textbox' && readableText(element) === normalize(value);
+  if (is(element, 'select') && chosenLabels(element).map(comparable).includes(comparable(value))) return true;
+  if (isField(element)) return composed(element.value) === composed(value);
+  return roleOf(element) === 'textbox' && comparable(readableText(element)) === comparable(value);
 }
 
 /** @param {Element} element */

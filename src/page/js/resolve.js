@@ -89,20 +89,10 @@ function keepRelated(found, selector, search) {
   return found.sort((a, b) => distances.get(a) - distances.get(b));
 }
 
-/** An accent may be stored with its letter or after it, in the flow and on the page alike. @param {Selector} selector */
-function spellingsOf(selector) {
-  const texts = Object.entries(selector).filter(([key, text]) => text && /^(text|contains|name)$/.test(key));
-  if (texts.every(([, text]) => text.normalize('NFC') === text.normalize('NFD'))) return [selector];
-  const forms = ['NFC', 'NFD'].map((form) => texts.map(([key, text]) => [key, text.normalize(form)]));
-  const others = forms.filter((form) => form.some(([, text], at) => text !== texts[at][1]));
-  return [selector, ...others.map((form) => ({ ...selector, ...Object.fromEntries(form) }))];
-}
-
 /** @param {Selector} selector @param {Search} search @returns {Element[]} */
 function find(selector, search) {
   const { maestro, hidden } = search;
-  // A pattern cannot be respelt, and its matcher sees to accents itself.
-  let found = maestro ? findNamed(selector, search) : [...new Set(spellingsOf(selector).flatMap((one) => findNamed(one, search)))];
+  let found = findNamed(selector, search);
   if (!hidden) found = found.filter(maestro ? isOnScreen : isShown);
   found = found.filter((element) => fitsState(element, hidden ? { ...selector, width: undefined, height: undefined } : selector));
   const { text, contains, id, testId, css, role, name } = selector;

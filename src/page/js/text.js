@@ -68,20 +68,22 @@ let matchedLabels = new WeakMap();
  * @param {string} wanted @param {(Document | ShadowRoot)[]} roots @param {{ partial: boolean, hidden: boolean }} options
  */
 function findByText(wanted, roots, { partial, hidden }) {
-  const needle = normalize(wanted);
+  const needle = comparable(wanted);
   /** @param {string} text */
-  const fits = (text) => (partial ? text.includes(needle) : text === needle);
-  const limit = partial ? Infinity : needle.length;
+  const fits = (text) => (partial ? composed(text).includes(needle) : composed(text) === needle);
+  const limit = partial ? Infinity : needle.normalize('NFD').length;
   /** @param {Element} element */
   const reads = (element) => [false, true].some((breaks) => fits(readableText(element, { breaks, limit, hidden })));
 
   // A subtree that lacks one of the words cannot match, and `textContent` tells that without styles or layout.
   const words = needle.split(' ');
+  const isAscii = /^[ -~]*$/.test(needle);
   /** @param {Element} element @param {boolean} slots */
   const hasWords = (element, slots) => {
     const slotted = slots && (is(element, 'slot') || element.querySelector('slot'));
     const text = slotted ? readableText(element, { hidden: true }) : (element.textContent ?? '').replace(/[\u200b\u00ad]/g, '');
-    return words.every((word) => text.includes(word));
+    const searched = isAscii ? text : composed(text);
+    return words.every((word) => searched.includes(word));
   };
   /** @type {Element[]} */
   const found = [];
