@@ -38,6 +38,7 @@ const COMMON: &str = files![
     "look",
     "actions",
     "settings",
+    "storage",
     "snapshot/print",
 ];
 /// Default actions that both Servo and Lightpanda lack.

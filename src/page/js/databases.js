@@ -1,4 +1,4 @@
-// Reads an origin's IndexedDB for a saved state. `settings.js` has the format, and restores it.
+// Reads an origin's IndexedDB for a saved state. `storage.js` has the format, and restores it.
 
 const MAX_SAVED_LENGTH = 8 << 20;
 

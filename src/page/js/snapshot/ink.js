@@ -106,7 +106,7 @@ commands.uncoverBackgrounds = () => uncoverings.splice(0).forEach((uncover) => u
 
 /** Splits a text around each of these, and keeps them. @param {string[]} texts @returns {(text: string) => string[]} */
 function splitterFor(texts) {
-  const escaped = [...new Set(texts)].sort((a, b) => b.length - a.length).map((text) => text.replace(/[^\w\s]/g, '\\$&'));
+  const escaped = [...new Set(texts)].sort((a, b) => b.length - a.length).map(escapeRegExp);
   const pattern = new RegExp(`(${escaped.join('|')})`);
   return (text) => (texts.length ? text.split(pattern).filter(Boolean) : [text]);
 }
