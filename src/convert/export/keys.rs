@@ -11,8 +11,8 @@ use crate::flow::{Condition, Header, Selector, Step};
 #[rustfmt::skip]
 const STEP: &[&str] = &[
     "label", "optional", "timeout", "appId", "url", "clearState", "stopApp", "clearKeychain", "link", "autoVerify",
-    "repeat", "delay", "waitUntilVisible", "waitToSettleTimeoutMs", "option", "optionValue", "optionOrValue", "files", "with", "ms",
-    "length", "charactersToErase", "key", "into", "direction", "element", "speed", "centerElement",
+    "repeat", "delay", "waitUntilVisible", "waitToSettleTimeoutMs", "option", "options", "optionValue", "optionOrValue",
+    "files", "with", "ms", "length", "charactersToErase", "key", "into", "direction", "element", "speed", "centerElement",
     "visibilityPercentage", "from", "start", "end", "duration", "visible", "notVisible", "equals", "matches",
     "condition", "is", "its", "named", "ignoreCase", "not", "path", "cropOn", "latitude", "longitude", "script", "file",
     "commands", "env", "when", "while", "times", "maxRetries", "method", "headers", "query", "json", "body", "assert",

@@ -266,10 +266,17 @@ impl<'a> Interpreter<'a, '_> {
             "type" | "pressSequentially" => {
                 return self.add_with("focus", keys).and_then(|()| self.add("inputText", Some(first.scalar()?)));
             }
+            "selectOption" if let Ok(choices @ [_, _, ..]) = first.items().as_deref() => {
+                if choices.iter().any(|choice| choice.fields().is_ok()) {
+                    return cannot("a flow names several options by plain texts");
+                }
+                keys.push(("options", yaml::list(choices.iter().map(Value::scalar).collect::<Attempt<Vec<_>>>()?)));
+                method
+            }
             "selectOption" => {
                 let choice = match first.items().as_deref() {
                     Ok([only]) => only.clone(),
-                    Ok(_) => return cannot("a flow chooses one option at a time"),
+                    Ok(_) => return cannot("a flow chooses at least one option"),
                     Err(_) => first,
                 };
                 keys.push(match (choice.fields().as_deref(), &choice) {
