@@ -1,6 +1,6 @@
 //! Settings from flags, `config.yaml` and the environment.
 
-mod dotenv;
+pub mod dotenv;
 mod engine;
 mod fence;
 mod file;

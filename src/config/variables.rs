@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::yaml::shape::{Entries, Shape, Verbatim};
 use super::yaml::{Diagnostic, Node, Reader, Span, template};
-use crate::secrets::Secrets;
+use crate::secrets::{Secrets, is_listed, is_secret_name};
 
 /// Weakest first. docs/flows.md gives each form's precedence.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
@@ -34,15 +34,14 @@ impl Variables {
     }
 
     pub fn hide_if_secret(&self, name: &str, value: &str, secrets: &Secrets) {
-        if self.lists_as_secret(name) {
+        if is_listed(name, &self.secret_names) {
             secrets.add(value);
         }
         secrets.add_variable(name, value);
     }
 
-    /// In any letter case, since a column of `data` may be spelt in another.
-    pub fn lists_as_secret(&self, name: &str) -> bool {
-        self.secret_names.iter().any(|secret| secret.eq_ignore_ascii_case(name))
+    pub fn is_secret(&self, name: &str) -> bool {
+        is_secret_name(name) || is_listed(name, &self.secret_names)
     }
 
     pub fn is_set(&self, name: &str) -> bool {

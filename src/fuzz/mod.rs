@@ -109,7 +109,7 @@ impl Harvest {
 
 /// Wrong passwords lock accounts.
 fn is_secret(input: &Input, options: &Options) -> bool {
-    let is_named = |name: &str| is_secret_name(name) || options.variables.lists_as_secret(name.trim());
+    let is_named = |name: &str| options.variables.is_secret(name.trim());
     let names_one = |part| matches!(part, Part::Code(code) if is_named(code) || code.contains("totp("));
     is_named(&input.name)
         || input.aimed_at.split(|letter: char| !letter.is_alphanumeric()).any(is_secret_name)

@@ -10,7 +10,7 @@ use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock};
 
 pub use issued::is_credential_name;
-pub use names::is_secret_name;
+pub use names::{is_listed, is_secret_name};
 use search::Needles;
 
 /// What stands in place of a secret.

@@ -26,6 +26,11 @@ const HARMLESS_KEYS: [&str; 7] = ["cache", "foreign", "hot", "partition", "publi
 /// A name that ends in one of these tells about a secret without holding it, as in `PASSWORD_FILE`.
 const DESCRIPTIONS: [&str; 9] = ["dir", "enabled", "field", "file", "label", "length", "path", "selector", "ttl"];
 
+/// Whether the config's `secrets` holds it, in any letter case, since a column of `data` may be spelt in another.
+pub fn is_listed(name: &str, listed: &[String]) -> bool {
+    listed.iter().any(|secret| secret.eq_ignore_ascii_case(name))
+}
+
 /// Whether a word of the name says password, secret, token or key.
 pub fn is_secret_name(name: &str) -> bool {
     let words = words(name);

@@ -13,7 +13,7 @@ use crate::config::{EngineKind, Variables};
 use crate::engine::host::Capacity;
 use crate::flow::{Flow, Plan, Row};
 use crate::report::{Checksum, FlowInfo, Shard, ShardOf};
-use crate::secrets::{MASK, is_secret_name};
+use crate::secrets::MASK;
 
 /// Well below what a file system allows for one name.
 const LONGEST_FOLDER_NAME: usize = 100;
@@ -71,10 +71,9 @@ impl Job {
 
 /// `${column}` in the flow's name gives way to the cell. A name without any gets the row's first cell.
 fn case_name(name: &str, row: &Row, variables: &Variables) -> String {
-    let is_secret = |column: &str| is_secret_name(column) || variables.lists_as_secret(column);
     let short = |cell: &str| cell.chars().take(LONGEST_LABEL).collect::<String>();
     if !template::is_template(name) {
-        let label = row.cells.iter().find(|(column, cell)| !is_secret(column) && !cell.is_empty());
+        let label = row.cells.iter().find(|(column, cell)| !variables.is_secret(column) && !cell.is_empty());
         return format!(
             "{name} [{}{}]",
             row.number,
@@ -83,7 +82,7 @@ fn case_name(name: &str, row: &Row, variables: &Variables) -> String {
     }
     let parts = template::split(name).into_iter().map(|part| match part {
         Part::Text(text) | Part::Unclosed(text) => text.into(),
-        Part::Code(column) if is_secret(column.trim()) => MASK.into(),
+        Part::Code(column) if variables.is_secret(column.trim()) => MASK.into(),
         Part::Code(column) => row.get(column.trim()).map_or(format!("${{{column}}}"), short),
     });
     format!("{} [{}]", parts.collect::<String>(), row.number)

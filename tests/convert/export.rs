@@ -114,6 +114,15 @@ fn origins_keep_their_secrets_and_what_playwright_lacks_is_listed() {
 }
 
 #[test]
+fn a_listed_secret_is_not_exported_in_any_letter_case() {
+    let project = Project::new()
+        .file("config.yaml", "secrets: [pin]\nenv: { PIN: hunter2 }")
+        .file("a.flow.yaml", "[openLink: a.test, inputText: '${PIN}']");
+    project.run(&["export", "playwright"]).exits(0).says("the secret PIN of config.yaml was not copied");
+    assert!(!project.read("exports/a.spec.ts").contains("hunter2"));
+}
+
+#[test]
 #[ignore = "slow; scripts/long.sh runs it"]
 fn all_the_shared_flows_keep_their_verdicts_there_and_back() {
     let chosen = regex::Regex::new(&std::env::var("AIRSTEP_TEST_FLOWS").unwrap_or_default()).unwrap();
@@ -126,6 +135,7 @@ fn exports_pass_and_fail_as_their_flows_do() {
         <button onclick="setTimeout(() => late.hidden = false, 400)">Save</button><p id=late hidden>Refused</p>
         <button onclick="said.textContent = 'Count ' + ++this.value" value=0>More</button><a href=/ target=_blank>Tab</a>
         <div style="display: flex; flex-direction: column-reverse"><i onclick="said.textContent = 'low'">x</i><i onclick="said.textContent = 'high'">x</i></div>
+        <select multiple onchange="said.textContent = [...selectedOptions].map(({ value }) => value).join('+')"><option>Red<option value=g>Green<option>Blue</select>
         <p style="margin-top: 2000px">Far</p>"#;
     let server =
         Site::new().page("/", page).file("/api/n", "application/json", r#"{"items":[{"id":7,"name":"Milk"}]}"#).serve();
@@ -144,6 +154,8 @@ fn exports_pass_and_fail_as_their_flows_do() {
 - assertVisible: high
 - uploadFile: {{ css: "[type=file]", files: config.yaml }}
 - assertVisible: {{ contains: config }}
+- selectOption: {{ css: select, options: [Green, Blue] }}
+- assertVisible: g+Blue
 - scrollUntilVisible: Far
 - request: {{ url: /n, method: POST, json: {{ a: [1] }}, assert: {{ status: 2xx, json: {{ "$.items[0].id": 7, "$.items[-1].name": {{ contains: il }} }} }}, extract: {{ id: "$.items[0].id" }} }}
 - evalScript: output.next = Number(id) + 1

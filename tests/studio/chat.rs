@@ -251,7 +251,7 @@ fn the_credentials_in_data_files_are_not_read_out() {
     let cookie = json!({ "cookies": [{ "name": "login", "value": "0badc0ffee4711x", "domain": "shop.test" }] });
     let files = [
         ("state.json", cookie.to_string()),
-        ("prod.env", "REGION=north\nexport DB_PASSWORD='pa$$ 0badc0ffee'".into()),
+        ("prod.env", "REGION=north\nexport DB_PASSWORD='pa$$ 0badc0ffee'\nAPI_TOKEN='first\n0badc0ffee-2'".into()),
         ("client.json", r#"{"id": "tester", "client_secret": "0badc0ffee-1"}"#.into()),
         ("users.csv", "USER;PASSWORD\nada;0badc0ffee!".into()),
         ("client.pem", "-----BEGIN PRIVATE KEY-----\n0badc0ffee".into()),

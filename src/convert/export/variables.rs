@@ -15,7 +15,7 @@ use crate::config::yaml::Node;
 use crate::config::yaml::template::{self, Part};
 use crate::convert::{Attempt, cannot, is_identifier, syntax};
 use crate::flow::{Command, Flow, Step};
-use crate::secrets::is_secret_name;
+use crate::secrets::{is_listed, is_secret_name};
 
 const JAVASCRIPT: &str = "Array BigInt Boolean Date Error Infinity JSON Map Math NaN Number Object Promise RegExp Set String \
     Symbol TypeError async await break case catch class console const continue decodeURI decodeURIComponent default delete \
@@ -69,7 +69,7 @@ impl SecretNames {
 /// Whether the text would give a secret away. One that is made of other variables does not.
 pub fn reveals_secret(name: &str, text: &str, declared: &[String]) -> bool {
     let is_derived = codes_in(text).next().is_some() && !text.contains(['"', '\'', '`']);
-    (is_secret_name(name) || declared.iter().any(|secret| secret == name)) && !is_derived && !text.is_empty()
+    (is_secret_name(name) || is_listed(name, declared)) && !is_derived && !text.is_empty()
 }
 
 struct Definition {

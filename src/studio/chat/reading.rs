@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::config::dotenv;
+use crate::config::yaml::Source;
 use crate::page::StorageState;
 use crate::secrets::Secrets;
 use crate::studio::error::refuse;
@@ -16,11 +18,15 @@ pub fn without_credentials(path: &Path, text: &str) -> Result<String> {
     serde_json::from_str::<StorageState>(text).iter().for_each(|login| login.hide(&found));
     for line in text.lines() {
         found.learn(line);
-        // As in a `prod.env`.
+        // As written, escapes and all, in a `prod.env` or a shell script.
         let assignment = line.trim_start_matches("export ").split_once('=');
         if let Some((name, value)) = assignment.filter(|(name, _)| !name.trim().contains(' ')) {
             found.add_variable(name, value.trim().trim_matches(['"', '\'']));
         }
+    }
+    // A quoted value may run over several lines.
+    for (name, value) in Source::new(path, text).iter().flat_map(dotenv::parse).flatten() {
+        value.lines().for_each(|line| found.add_variable(&name, line));
     }
     let (variables, real) = (bench::config()?.variables(None, Vec::new())?, path.canonicalize().ok());
     let flows = bench::flows();
