@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Device, Header, Step, Table};
+use super::{Device, Header, Row, Step, Table};
 use crate::config::Variables;
 use crate::config::yaml::record::Record;
 use crate::config::yaml::shape::{Several, Shape};
@@ -44,6 +44,11 @@ impl Flow {
 
     pub fn name(&self) -> &str {
         self.header.name.as_deref().unwrap_or(self.file_stem())
+    }
+
+    /// One for each run that it takes: the rows of its `data`, or a single `None`.
+    pub fn rows(&self) -> Vec<Option<Arc<Row>>> {
+        self.table.as_ref().map_or(vec![None], |table| table.rows.iter().cloned().map(Some).collect())
     }
 
     pub fn forbids_screen(&self) -> bool {

@@ -76,7 +76,7 @@ impl Call<'_> {
                 self.progress.send_replace(title.into());
             }
         };
-        let rows = flow.table.as_ref().map_or(vec![None], |table| table.rows.iter().cloned().map(Some).collect());
+        let rows = flow.rows();
         let rewinds = rows.len() > 1 && flow.needs_screen && turn.driver() == Driver::Web;
         let checkpoint = if rewinds { Some(turn.checkpoint().await?) } else { None };
         let (started, mut notes, mut at) = (Instant::now(), Vec::new(), 0);

@@ -113,7 +113,7 @@ impl Trial {
         options: &Options,
         progress: Progress<'_>,
     ) -> Result<Vec<Self>, Box<Self>> {
-        let mut rows = flow.table.as_ref().map_or(vec![None], |table| table.rows.iter().cloned().map(Some).collect());
+        let mut rows = flow.rows();
         rows.sort_by_key(|row| row.as_ref().map(|row| row.number) != first.map(|row| row.number));
         let mut passed = Vec::new();
         for row in rows {

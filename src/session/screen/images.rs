@@ -71,26 +71,29 @@ impl Screen {
 
         let deadline = Instant::now() + self.wait(call).min(SETTLE_PATIENCE);
         let crop_on = shot.crop_on.as_ref().map(|target| self.query(target, call));
-        let fits = |actual: &RgbImage| {
-            actual.dimensions() == expected.dimensions() && compare(&expected, actual).0 >= shot.threshold_percentage
+        let difference_of = |png: &[u8]| {
+            let actual = decode(png)?;
+            let (alike, diff) = compare(&expected, &actual);
+            let fits = actual.dimensions() == expected.dimensions() && alike >= shot.threshold_percentage;
+            Ok::<_, PageError>((!fits).then_some((alike, diff)))
         };
-        let (actual, (alike, diff)) = loop {
+        let (alike, diff) = loop {
             let frame = self.pose(crop_on.as_ref(), self.wait(call)).await?;
-            // The expected image may have been taken where these were no secrets, or with them blacked out.
             let mut png = framed(self.view().await?.pixels().await?, frame)?;
-            if !self.options.secrets.is_empty() && !fits(&decode(&png)?) {
+            let mut difference = difference_of(&png)?;
+            // The expected image may have been taken where these were no secrets, or with them blacked out.
+            if difference.is_some() && !self.options.secrets.is_empty() {
                 png = framed(self.shoot().await?, frame)?;
+                difference = difference_of(&png)?;
             }
-            let actual = decode(&png)?;
-            if fits(&actual) {
-                return Ok(());
-            }
+            let Some(difference) = difference else { return Ok(()) };
             if Instant::now() >= deadline {
                 output::write(&actual_path, &png)?;
-                break (actual.dimensions(), compare(&expected, &actual));
+                break difference;
             }
             self.view().await?.await_change().await?;
         };
+        let actual = diff.dimensions();
         output::write(&diff_path, &encode(&diff)?)?;
         call.files.push(diff_path.clone());
         let size = |(width, height): (u32, u32)| format!("{width}x{height} pixels");
