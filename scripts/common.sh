@@ -7,6 +7,10 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build_cache=$(realpath -m "${AIRSTEP_BUILD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/airstep-build}")
 export AIRSTEP_BUILD_CACHE=$build_cache
 
+# The end of a Rust symbol, which changes from build to build.
+# shellcheck disable=SC2034 # for the scripts that order Servo's functions
+symbol_hash='17h[0-9a-f]+E([.].*)?$'
+
 say() { printf '\n== %s\n' "$*" >&2; }
 
 fail() {
